@@ -1,0 +1,1 @@
+"""Files to columns and pixels, and encoders from those to float32."""

@@ -1,0 +1,59 @@
+"""Writing a file so that a failure, a kill or a full disk leaves the old one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from wirebrain.errors import FileError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a draft beside `path` that takes its place only when the block ends well."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device must be written to, not replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(
+            f"Cannot write {path}: {error.strerror or error}. Nothing was changed. "
+            "Choose a folder that exists, has room and may be written to."
+        ) from error
+
+
+def write_file(path: PathLike, content: bytes) -> None:
+    """Replace `path` with `content`, whole or not at all."""
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def read_file(path: PathLike, most_bytes: int) -> bytes:
+    """The content of a file, which may not be larger than `most_bytes`."""
+    try:
+        if Path(path).stat().st_size > most_bytes:
+            raise FileError(f"{path} is larger than the limit of {most_bytes >> 20:,} MB.")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Check the name.") from error
