@@ -1,0 +1,119 @@
+"""How a model's pictures become its input, in training and ever after."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wirebrain.data.pictures.decoding import Picture, Pixels, decode, quiet_pillow
+from wirebrain.data.pictures.drawings import frame_drawings
+from wirebrain.errors import FileError, OptionError, listing, suggestion
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+KINDS = ("drawing", "photograph")
+MAX_SIDE = 4096
+_INK_SIDE = 512  # Ink is looked for in a copy whose longer side is under twice this.
+_CACHED_PIXELS = 200_000  # Drawings are framed in stacks that fit the processor's cache.
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Drawings are cropped to their ink, centred and scaled; photographs are resized whole."""
+
+    kind: str
+    height: int
+    width: int
+    channels: int = 1
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise OptionError(
+                f'Pictures cannot be of the kind "{self.kind}". {suggestion(str(self.kind), KINDS)}'
+            )
+        if not all(type(side) is int and 1 <= side <= MAX_SIDE for side in self.shape[:2]):
+            raise OptionError(
+                f"Height and width must be whole numbers from 1 to {MAX_SIDE:,}, "
+                f"not {self.height!r} and {self.width!r}."
+            )
+        allowed = (1,) if self.kind == "drawing" else (1, 3)
+        if type(self.channels) is not int or self.channels not in allowed:
+            raise OptionError(
+                f"Drawings have 1 channel and photographs 1 or 3, not {self.channels!r}."
+            )
+
+    def __str__(self) -> str:
+        tone = "colour" if self.channels == 3 else "grey"
+        return f"{self.kind}s, {self.width}x{self.height}, {tone}"
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """(height, width, channels) of a prepared picture."""
+        return self.height, self.width, self.channels
+
+    def to_json(self) -> dict[str, Any]:
+        """A plain dictionary for a model file."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: object) -> Preparation:
+        """The inverse of `to_json`, trusting nothing."""
+        names = [field.name for field in fields(cls)]
+        damaged = "The model's picture settings are damaged."
+        if not isinstance(stored, dict) or set(stored) != set(names):
+            raise FileError(f"{damaged} They must be exactly {listing(names)}.")
+        try:
+            return cls(**stored)
+        except OptionError as error:
+            raise FileError(f"{damaged} {error}") from None
+
+    def prepare(self, picture: Picture) -> Pixels:
+        """One picture as uint8 (height, width, channels)."""
+        with quiet_pillow():
+            return self.prepare_named(picture, "The picture")
+
+    def prepare_named(self, picture: Picture, name: str) -> Pixels:
+        """`prepare` for worker threads. Errors call a picture that is not a file `name`."""
+        enough = 2 * max(self.height, self.width)
+        if self.kind == "drawing":
+            enough = max(enough, _INK_SIDE)
+        return self._prepare_image(decode(picture, enough, name).image)
+
+    def prepare_stack(self, stack: Pixels) -> Pixels:
+        """The same as `prepare` on each of uint8 (n, height, width[, channels]), but faster."""
+        from PIL import Image
+
+        if stack.ndim == 3:
+            stack = stack[..., None]
+        _, height, width, channels = stack.shape
+        if self.kind == "photograph" and stack.shape[1:] == self.shape:
+            return stack
+        if self.kind == "drawing" and channels == 1 and max(height, width) < 2 * _INK_SIDE:
+            step = 1 + _CACHED_PIXELS // (max(height, self.height) * max(width, self.width))
+            parts = (stack[start : start + step, :, :, 0] for start in range(0, len(stack), step))
+            return np.concatenate([self._frame(part) for part in parts])
+        images = (Image.fromarray(one[..., 0] if channels == 1 else one) for one in stack)
+        return np.stack([self.prepare_named(image, "The picture") for image in images])
+
+    def is_blank(self, pixels: Pixels) -> np.typing.NDArray[np.bool_]:
+        """Which of these prepared pictures (n, height, width, channels) are drawings of nothing."""
+        if self.kind == "photograph":
+            return np.zeros(len(pixels), dtype=bool)
+        return np.asarray(~pixels.any(axis=(1, 2, 3)))
+
+    def _prepare_image(self, image: Image) -> Pixels:
+        from PIL.Image import Resampling
+
+        image = image.convert("RGB" if self.channels == 3 else "L")
+        if self.kind == "photograph":
+            resized = image.resize((self.width, self.height), Resampling.BILINEAR)
+            return np.array(resized).reshape(self.shape)
+        factor = max(image.size) // max(_INK_SIDE, self.height, self.width)
+        grey = np.asarray(image.reduce(max(factor, 1)))
+        return self._frame(grey[None]).reshape(self.shape)
+
+    def _frame(self, grey: Pixels) -> Pixels:
+        return frame_drawings(grey, self.height, self.width)[..., None]
