@@ -1,0 +1,297 @@
+"""Reading more rows for a known layout: to predict, to score, or to learn further."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wirebrain.data.tables.cells import Floats, Integers, spell, spelt
+from wirebrain.data.tables.kinds import FREQUENT, MOST_CATEGORIES
+from wirebrain.data.tables.labels import (
+    count_labels,
+    label_key,
+    name_key,
+    natural_order,
+    split_labels,
+)
+from wirebrain.data.tables.layout import Column, Dataset, Layout
+from wirebrain.data.tables.sources import open_table
+from wirebrain.data.tables.surveying import labelled_rows
+from wirebrain.data.tables.table import CELLS_PER_CHUNK, Chunk, ReadOptions, Source, Table
+from wirebrain.data.tables.targets import check_classes, fitting_type, label_column, listed_labels
+from wirebrain.errors import DataError, NotFoundError, counted, listing, suggestion
+
+_FEW_ROWS = 64
+
+
+@dataclass(slots=True)
+class Rows:
+    """A chunk of rows, with `values` as in a `Dataset`.
+
+    `targets` has NaN for a gap and -1 for an unseen class, and no columns unless asked for.
+    """
+
+    values: Floats
+    targets: Floats
+    ids: dict[str, list[str]]
+    lines: Integers
+    notices: list[str]
+
+
+def read_rows(
+    source: Source,
+    layout: Layout,
+    options: ReadOptions | None = None,
+    *,
+    with_targets: bool = False,
+) -> Iterator[Rows]:
+    """One row for each row of `source`, in order. A table with no rows gives one empty chunk."""
+    if not with_targets and not (options and options.header):
+        if type(source) is np.ndarray:
+            rows = _plain_array(source, layout)
+        else:
+            rows = _few_records(source, layout)
+        if rows:
+            return iter((rows,))
+    return _Reader(open_table(source, options, layout), layout, with_targets).rows()
+
+
+def _bare_rows(values: Floats, ids: dict[str, list[str]]) -> Rows | None:
+    if not np.isfinite(values).all():
+        return None
+    return Rows(values, np.empty((len(values), 0)), ids, np.arange(1, len(values) + 1), [])
+
+
+def _plain_array(array: np.ndarray, layout: Layout) -> Rows | None:
+    """The rows of a modest array that has nothing to convert or remark on."""
+    if array.ndim != 2 or array.dtype.kind not in "iuf" or array.size > CELLS_PER_CHUNK:
+        return None
+    if (positions := layout.number_positions.get(array.shape[1])) is None:
+        return None
+    return _bare_rows(array.take(positions, axis=1).astype(np.float64, copy=False), {})
+
+
+def _few_records(source: Source, layout: Layout) -> Rows | None:
+    """The rows of a small DataFrame or a dict, if all is spelt just as in training."""
+    if type(source) is dict:
+        records = [source]
+    elif hasattr(source, "iloc") and source.ndim == 2 and 0 < len(source) <= _FEW_ROWS:
+        names = source.columns.tolist()
+        if len(set(names)) < len(names):
+            return None
+        records = [dict(zip(names, row, strict=True)) for row in source.to_numpy(object).tolist()]
+    else:
+        return None
+    values = []
+    for record in records:
+        for column in layout.inputs:
+            cell = record.get(column.name)
+            if column.kind == "number" and type(cell) in (int, float):
+                values.append(cell)
+            elif type(cell) is str and cell in column.vocabulary.exact:
+                values.append(column.vocabulary.exact[cell])
+            else:
+                return None
+    ids = {
+        column.name: [spell(record[column.name]) for record in records]
+        for column in layout.ids
+        if column.name in records[0]
+    }
+    if len(ids) < len(layout.ids) and len(records[0]) > len(layout.inputs) + len(ids):
+        return None  # An id may be there under another spelling.
+    return _bare_rows(np.array(values, np.float64).reshape(len(records), -1), ids)
+
+
+def _match_columns(table: Table, layout: Layout, with_targets: bool) -> dict[str, int]:
+    """Where the layout's columns are in the table."""
+    needed = [column.name for column in layout.inputs]
+    if with_targets:
+        needed += dict.fromkeys(column.source or column.name for column in layout.targets)
+    if table.has_header:
+        places = _match_names(table, layout)
+        missing = [name for name in needed if name not in places]
+        if not missing:
+            return places
+        if layout.has_header or places:
+            spare = [name for i, name in enumerate(table.names) if i not in places.values()]
+            hint = suggestion(missing[0], spare) if spare else ""
+            if not hint.startswith("Did"):
+                hint = "Add what is missing; empty cells will do for inputs."
+            if not places:
+                hint = "If the first row is data, use --no-header."
+            noun = "column" if len(missing) == 1 else "columns"
+            raise NotFoundError(f"{table.name} lacks the {noun} {listing(missing)}. {hint}")
+        table.note(f"The model's columns have no names, so those of {table.name} go by position.")
+    width = len(table.names)
+    fitting = {w: order for w, order in layout.orders.items() if all(n in order for n in needed)}
+    for used in range(width, width - table.padding - 1, -1):
+        if used in fitting:
+            return fitting[used]
+    raise DataError(
+        f"{table.name} has {counted(width, 'column')}, matched by position, but the model needs "
+        f"{' or '.join(map(str, sorted(fitting)))}. It reads {listing(needed)}."
+    )
+
+
+def _match_names(table: Table, layout: Layout) -> dict[str, int]:
+    exact = {name: index for index, name in enumerate(table.names)}
+    places = {
+        column.name: exact.pop(column.name) for column in layout.columns if column.name in exact
+    }
+    alike: dict[str, list[int]] = {}
+    for name, index in exact.items():
+        alike.setdefault(name_key(name), []).append(index)
+    for column in layout.columns:
+        if column.name not in places and (found := alike.pop(name_key(column.name), None)):
+            if len(found) > 1 and column.role == "input":
+                raise DataError(
+                    f'{table.name} has several columns that could be "{column.name}": '
+                    f"{listing(table.names[i] for i in found)}. Rename or remove all but one."
+                )
+            places[column.name] = found[0]
+    return places
+
+
+class _Reader:
+    """Turns a table's chunks into rows, and says each thing worth saying once."""
+
+    def __init__(self, table: Table, layout: Layout, with_targets: bool) -> None:
+        self.table, self.layout = table, layout
+        self.targets = layout.targets if with_targets else ()
+        self.places = _match_columns(table, layout, with_targets)
+        self.said: set[tuple[str, str]] = set()
+        self.notices: list[str] = []
+        self.day_first: dict[str, bool | None] = {}
+
+    def rows(self) -> Iterator[Rows]:
+        empty = True
+        for chunk in self.table.chunks():
+            empty = False
+            values, targets = self._read(self.layout.inputs, chunk), self._read(self.targets, chunk)
+            ids = {name: spelt(chunk.columns[self.places[name]]) for name in self._id_names()}
+            yield Rows(values, targets, ids, chunk.lines, self._news())
+        if empty:
+            values, targets = (
+                np.empty((0, len(self.layout.inputs))),
+                np.empty((0, len(self.targets))),
+            )
+            ids = {name: [] for name in self._id_names()}
+            yield Rows(values, targets, ids, np.empty(0, np.int64), self._news())
+
+    def _id_names(self) -> list[str]:
+        return [column.name for column in self.layout.ids if column.name in self.places]
+
+    def _news(self) -> list[str]:
+        about_file = [notice for notice in self.table.notices if self._is_new("", notice)]
+        news, self.notices = about_file + self.notices, []
+        return news
+
+    def _is_new(self, name: str, topic: str) -> bool:
+        new = (name, topic) not in self.said
+        self.said.add((name, topic))
+        return new
+
+    def _read(self, columns: tuple[Column, ...], chunk: Chunk) -> Floats:
+        values = np.empty((len(columns), len(chunk.lines)))
+        for place, column in enumerate(columns):
+            values[place] = self._column(column, chunk)
+        return np.ascontiguousarray(values.T)
+
+    def _column(self, column: Column, chunk: Chunk) -> Floats:
+        table, lines, name = self.table, chunk.lines, column.name
+        index = self.places[column.source or name]
+        cells = chunk.columns[index]
+        if column.source:
+            return split_labels(cells, self.layout.label_separator, column.label)
+        strays = np.zeros(len(lines), bool)
+        if column.kind == "category":
+            values = column.vocabulary.codes(cells, table.decimal)
+            if (values < 0).any() and not column.has_rare and self._is_new(name, "unseen"):
+                cell = table.cite(index, cells, lines, int((values < 0).argmax()))
+                self.notices.append(f"{cell}, which training never saw.")
+        elif column.kind == "date":
+            values, strays, self.day_first[name] = table.dates(
+                index, cells, lines, self.day_first.get(name), column.day_first
+            )
+        else:
+            values, strays = table.numbers(cells)
+            table.check_finite(index, values, lines)
+        gaps = np.isnan(values) & ~strays
+        if strays.any() and self._is_new(name, "stray"):
+            notice = table.about_strays(index, cells, lines, strays, column.kind)
+            if strays.sum() >= 3 and np.isnan(values).all() and not column.has_gaps:
+                raise DataError(f"{notice} In training it held {column.kind}s. Check the columns.")
+            self.notices.append(f"{notice} It counts as a gap.")
+        if (
+            column.role == "input"
+            and not column.has_gaps
+            and gaps.any()
+            and self._is_new(name, "gap")
+        ):
+            self.notices.append(
+                f'{table.name}, {table.unit} {lines[gaps.argmax()]}: column "{name}" has a gap, '
+                "and had none in training."
+            )
+        return values
+
+
+def extend(layout: Layout, table: Source, options: ReadOptions | None = None) -> Dataset:
+    """Read more labelled rows. New classes and categories go after the old, which never move."""
+    table = open_table(table, options, layout)
+    grown = _grown(layout, table)
+    chunks = list(_Reader(table, grown, with_targets=True).rows())
+    values = np.concatenate([rows.values for rows in chunks])
+    targets = np.concatenate([rows.targets for rows in chunks])
+    lines = np.concatenate([rows.lines for rows in chunks])
+    labelled, left_out = labelled_rows(table, targets, lines)
+    values = values[labelled]
+    gappy = {c.name for c, gaps in zip(grown.inputs, np.isnan(values).any(0), strict=True) if gaps}
+    columns = tuple(replace(c, has_gaps=c.has_gaps or c.name in gappy) for c in grown.columns)
+    notices = [notice for rows in chunks for notice in rows.notices] + left_out
+    return Dataset(
+        replace(grown, columns=columns), values, targets[labelled], lines[labelled], notices
+    )
+
+
+def _grown(layout: Layout, table: Table) -> Layout:
+    places = _match_columns(table, layout, with_targets=True)
+    growing = [
+        c for c in (*layout.inputs, *layout.targets) if c.kind == "category" and not c.source
+    ]
+    counts: dict[str, Counter[str]] = {column.name: Counter() for column in growing}
+    spellings: dict[tuple[str, str], str] = {}
+    lists = [column for column in layout.targets if column.source]
+    labels = {label_key(column.label): "" for column in lists}
+    for chunk in table.chunks():
+        for column in growing:
+            found = count_labels(chunk.columns[places[column.name]], table.decimal)
+            for word, count in found.items():
+                if column.vocabulary.find(word, table.decimal) < 0:
+                    spelling = spellings.setdefault((column.name, label_key(word)), word)
+                    counts[column.name][spelling] += count
+        if lists:
+            cells = chunk.columns[places[lists[0].source]]
+            for label in listed_labels(table, cells, layout.label_separator):
+                labels.setdefault(label_key(label), label)
+
+    columns = []
+    for column in layout.columns:
+        if new := counts.get(column.name):
+            words = list(new)
+            if column.role == "input":
+                room = max(2 * MOST_CATEGORIES - len(column.categories), 0)
+                fewest = FREQUENT if column.has_rare else 1
+                words = [word for word, count in new.most_common(room) if count >= fewest]
+            categories = (*column.categories, *sorted(words, key=natural_order))
+            check_classes(table, column.name, categories)
+            column = replace(
+                column,
+                categories=categories,
+                has_rare=column.has_rare or len(words) < len(new),
+                label_type=fitting_type(column.label_type, categories),
+            )
+        columns.append(column)
+    taken = [column.name for column in columns]
+    columns += [label_column(lists[0].source, label, taken) for label in labels.values() if label]
+    return replace(layout, columns=tuple(columns))

@@ -1,0 +1,122 @@
+"""Choosing the target columns, and reading them as classes or numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct, select, text_cells
+from wirebrain.data.tables.kinds import Found, are_numbers
+from wirebrain.data.tables.labels import count_labels, name_key, natural_order, split_labels
+from wirebrain.data.tables.layout import Column
+from wirebrain.data.tables.table import Table
+from wirebrain.errors import DataError, counted, listing
+
+Targets = str | int | Sequence[str | int] | None
+
+MOST_CLASSES = 2000
+_MOST_NUMBERED_CLASSES = 20
+
+
+class NoTargetError(DataError):
+    """No target was given and none is evident. `columns` holds the names to choose from."""
+
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
+
+
+def choose_targets(table: Table, target: Targets) -> list[int]:
+    if target is not None:
+        wanted = [target] if isinstance(target, str | int | np.integer) else target
+        return sorted({table.position(column) for column in wanted})
+    names = table.names[: len(table.names) - table.padding]
+    if not table.has_header:
+        return list(table.default_targets) or [len(names) - 1]
+    keys = [name_key(name) for name in names]
+    for usual in ("target", "label", "class"):
+        if usual in keys:
+            return [keys.index(usual)]
+    raise NoTargetError(
+        f"Which column of {table.name} is to be predicted? Name it with --target. "
+        f"The columns are {listing(names, most=60)}.",
+        names,
+    )
+
+
+def _looks_like_classes(values: Floats) -> bool:
+    filled = values[~np.isnan(values)]
+    levels = np.unique(filled)
+    repeated = len(levels) <= _MOST_NUMBERED_CLASSES and len(filled) >= 3 * len(levels)
+    return bool((levels == np.floor(levels)).all()) and (len(levels) <= 2 or repeated)
+
+
+def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: str | None) -> Found:
+    """A target with NaN in the rows that lack it."""
+    name = table.names[index]
+    values, strays = table.numbers(cells)
+    numeric = are_numbers(cells, values, strays) and not np.isnan(values).all()
+    if task == "regress" and strays.any() and not numeric:
+        raise DataError(
+            f"{table.about_strays(index, cells, lines, strays, 'number')} "
+            "Mend it, or use --task classify."
+        )
+    if numeric:
+        table.check_finite(index, values, lines)
+    regress = task == "regress" or (task is None and numeric and not _looks_like_classes(values))
+    # Among numbered classes, a word that recurs is one more class.
+    mistaken = numeric and (regress or (task is None and strays.sum() <= 1))
+    notice = ""
+    if mistaken and strays.any():
+        notice = table.about_strays(index, cells, lines, strays, "number") + " It counts as a gap."
+    if regress:
+        return Found(Column(name, "number", "target"), values, notice)
+
+    labelled = ~np.isnan(values) if mistaken else np.ones(len(values), bool)
+    classes = sorted(count_labels(select(cells, labelled), table.decimal), key=natural_order)
+    check_classes(table, name, classes)
+    label_type = fitting_type(table.label_types.get(index, "text"), classes)
+    column = Column(name, "category", "target", categories=tuple(classes), label_type=label_type)
+    codes = column.vocabulary.codes(cells, table.decimal, loosely=False)
+    return Found(column, np.where(labelled, codes, np.nan), notice)
+
+
+def fitting_type(label_type: str, classes: Sequence[str]) -> str:
+    """`label_type` if it tells all these classes apart, else "text"."""
+    column = Column("", "category", "target", categories=tuple(classes), label_type=label_type)
+    try:
+        return label_type if len(set(column.labels)) == len(classes) else "text"
+    except ValueError:
+        return "text"
+
+
+def check_classes(table: Table, name: str, classes: Sequence[str]) -> None:
+    if len(classes) > MOST_CLASSES:
+        raise DataError(
+            f'Column "{name}" of {table.name} has {counted(len(classes), "different value")}, over '
+            f"the limit of {MOST_CLASSES:,} classes. Choose another --target, or --task regress."
+        )
+
+
+def listed_labels(table: Table, cells: Cells, separator: str) -> list[str]:
+    parts = [part.strip() for word in distinct(cells)[0] for part in word.split(separator)]
+    return sorted(count_labels(text_cells(parts), table.decimal), key=natural_order)
+
+
+def label_column(source: str, label: str, taken: Sequence[str]) -> Column:
+    name = f"{source}_{label}"
+    while name in taken:
+        name += "_"
+    return Column(name, "category", "target", categories=("no", "yes"), source=source, label=label)
+
+
+def read_label_lists(table: Table, index: int, cells: Cells, separator: str) -> list[Found]:
+    """One yes-or-no target for each label in a column of lists. An empty cell has no labels."""
+    labels = listed_labels(table, cells, separator)
+    check_classes(table, table.names[index], labels)
+    return [
+        Found(
+            label_column(table.names[index], label, table.names),
+            split_labels(cells, separator, label),
+        )
+        for label in labels
+    ]
