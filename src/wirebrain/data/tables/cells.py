@@ -48,6 +48,8 @@ def select(cells: Cells, wanted: Flags) -> Cells:
 
 
 def joined(parts: Sequence[Cells]) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
     typed = [isinstance(part, np.ndarray) for part in parts]
     if all(typed):
         return np.concatenate(parts)

@@ -61,8 +61,9 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 class _Head:
     """The first rows that are not empty, judged against the lower ones, which are surely data."""
 
-    def __init__(self, rows: list[list[str]]) -> None:
-        self.rows = rows
+    def __init__(self, lines: list[Line]) -> None:
+        self.numbers = [line.number for line in lines]
+        self.rows = rows = [line.cells for line in lines]
         self.width = usual_width(rows)
         whole = [row for row in rows if len(row) == self.width]
         self.body = whole[min(len(whole) // 2, _MOST_TITLE_ROWS) :][:20]
@@ -80,6 +81,8 @@ class _Head:
 
     def is_slight(self, row: list[str]) -> bool:
         """Could this be a title or a note, with too little in it for a header?"""
+        if row[0].startswith("#") and len(row) != self.width:
+            return True
         if len(row) < self.width and (len(row) < self.used - 1 or len(row) == 1):
             return len(row) <= 2 or not any(map(_is_value, row[:1]))
         if self.used == 2 and not row[0]:
@@ -104,10 +107,11 @@ class _Head:
         return words > 0 or (run[0] == 0 and len(run) >= (3 if fractions else 5))
 
     def is_units(self, row: list[str]) -> bool:
-        if len(row) > self.width or any(map(_is_value, row)) or not self.count(row, _is_word):
+        marks = self.count(row, lambda cell: cell == "-" or _is_word(cell))
+        if len(row) > self.width or not marks or any(map(_is_value, row)):
             return False
-        bracketed = all(cell[0] in "([" for cell in row if cell.lower() not in NUMBER_GAPS)
-        return bracketed or self.count(row, _is_word) >= 2
+        others = [cell for i, cell in enumerate(row) if i not in self.numeric]
+        return all(cell[:1] in "([-" for cell in others) or self.count(row, _is_word) >= 2
 
     def guess(self, forced: bool | None, known: set[str]) -> tuple[int, bool]:
         """The index of the table's first row, and whether that is a header."""
@@ -120,7 +124,8 @@ class _Head:
                 if len(set(above) - {""}) > 2 and len(set(above)) >= len(set(row)):
                     break
                 names = self.count(row, _is_word) == len(self.numeric) and not self.is_slight(row)
-                if names and len(set(row) - {""}) > len(set(rows[top]) - {""}):
+                apart = self.numbers[below] > self.numbers[below - 1] + 1 or above[0][:1] == "#"
+                if names and len(set(row) - {""}) + apart > len(set(rows[top]) - {""}):
                     top = below
         if forced is not None:
             has_header = forced
@@ -157,7 +162,7 @@ def find_start(name: str, lines: list[Line], forced: bool | None, layout: Layout
     if not lines:
         raise DataError(f"{name} is empty. Save the table again, with its rows.")
     check_width(name, max(len(line.cells) for line in lines))
-    head = _Head([line.cells for line in lines])
+    head = _Head(lines)
     top, has_header = None, True
     if layout and layout.has_header and forced is not False:
         top = head.find_names(layout)
@@ -218,6 +223,7 @@ def sheet_table(
         if "," in doubtful or likely_decimal == ",":
             value = parse_number(doubtful, table.decimal)
             table.note(f'{name}: "{doubtful}" is read as {value:g}. If it is not, use --decimal.')
+    table.decimal = table.decimal or likely_decimal
     return table
 
 

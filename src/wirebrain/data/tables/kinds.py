@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, distinct, select, spelt
+from wirebrain.data.tables.cells import (
+    Cells,
+    Flags,
+    Floats,
+    Integers,
+    distinct,
+    select,
+    spell,
+    spelt,
+)
 from wirebrain.data.tables.dates import is_date
 from wirebrain.data.tables.labels import count_labels, natural_order
 from wirebrain.data.tables.layout import Column
-from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number
+from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number, shared_unit
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError
 
@@ -63,10 +72,13 @@ def guess_column(
         sample = _sample(cells)
         numbers = {word for word in set(sample) if parse_number(word) is not None}
         dates = set(filter(is_date, set(sample)))
-        if 2 * sum(word in numbers for word in sample) >= len(sample):
+        if 2 * sum(word in numbers for word in sample) >= len(sample) or shared_unit(sample):
             guessed = "number"
         elif sum(word in dates for word in sample) >= max(0.8 * len(sample) - 1, len(sample) / 2):
             guessed = "date"
+
+    if kind is None and guessed == "number" and _holds_numbered_dates(table, name, cells):
+        guessed = "date"
 
     day_first = None
     if guessed == "date":
@@ -89,6 +101,20 @@ def guess_column(
     if kind is None:
         column = _judge_values(column, values[~gaps])
     return Found(column, values, notice)
+
+
+def _holds_numbered_dates(table: Table, name: str, cells: Cells) -> bool:
+    """Is this a column named as a date, saved as 20240131 or as a spreadsheet's count of days?"""
+    if "date" not in _name_words(name):
+        return False
+    values = table.numbers(cells)[0]
+    values = values[~np.isnan(values)]
+    if len(values) and ((values > 20_000) & (values < 60_000)).all():
+        return True
+    digits = map(spell, np.unique(values))
+    return len(values) > 0 and all(
+        len(d) == 8 and is_date(f"{d[:4]}-{d[4:6]}-{d[6:]}") for d in digits
+    )
 
 
 def left_out(column: Column, reason: str) -> Column:

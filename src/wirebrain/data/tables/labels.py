@@ -30,7 +30,7 @@ def label_key(word: str, decimal: str = ".") -> str:
         if number is not None and abs(number) < 2**53:
             return spell(number + 0.0)
     folded = word.casefold()
-    return folded if len(word) > 3 or folded in _TRUTHS else word
+    return folded.removesuffix(".") if len(word) > 3 or folded in _TRUTHS else word
 
 
 def _loose_key(word: str) -> str:

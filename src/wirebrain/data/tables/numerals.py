@@ -36,6 +36,7 @@ _DIGITS = {
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?|,\d+"),
 }
 _PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
+_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?(°?[^\W\d_]{1,8}(?:/[a-z]{1,3})?)")
 _LONGEST_NUMBER = 100
 
 
@@ -48,6 +49,8 @@ def parse_number(word: str, decimal: str = ".") -> float | None:
     word = word.lower()
     if word.lstrip("+-") in ("inf", "infinity"):
         return -math.inf if word[0] == "-" else math.inf
+    if word.endswith("-"):  # As accounting programs write it.
+        word = "-" + word[:-1]
     in_brackets = word[:1] == "(" and word[-1:] == ")"
     if not (match := _DRESSED.fullmatch(word[1:-1] if in_brackets else word)):
         return None
@@ -73,6 +76,18 @@ def evident_decimal(words: Iterable[str]) -> str | None:
 
 def is_ambiguous(word: str) -> bool:
     return parse_number(word, ".") != parse_number(word, ",")
+
+
+def shared_unit(words: Iterable[str]) -> str:
+    """The unit that stands after the number in every filled cell, as in "12 kg", or ""."""
+    unit = ""
+    for word in words:
+        if word.lower() not in NUMBER_GAPS:
+            match = _WITH_UNIT.fullmatch(word)
+            if not match or unit not in ("", match[1]):
+                return ""
+            unit = match[1]
+    return unit
 
 
 def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:

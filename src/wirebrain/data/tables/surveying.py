@@ -101,21 +101,23 @@ def _gather(
 ) -> tuple[dict[int, list[Cells]], Integers]:
     """The wanted columns in parts. Plain numbers are kept as floats, which take far less room."""
     parts: dict[int, list[Cells]] = {index: [] for index in wanted}
-    numeric = wanted - as_spelt
+    # One growing buffer a column: freed small parts would not go back to the system.
+    numbers = {index: bytearray() for index in wanted - as_spelt}
     late_words: set[int] = set()
     lines: list[Integers] = []
     for chunk in table.chunks():
         for index in wanted - late_words:
             cells = chunk.columns[index]
-            values = plain_numbers(cells, table.decimal) if index in numeric else None
-            if values is None and index in numeric:
-                numeric.remove(index)
-                if lines:
-                    late_words.add(index)
-                    parts[index] = []
-                    continue
-            parts[index].append(cells if values is None else values)
+            if index not in numbers:
+                parts[index].append(cells)
+            elif (values := plain_numbers(cells, table.decimal)) is not None:
+                numbers[index] += values.data
+            elif numbers.pop(index):
+                late_words.add(index)
+            else:
+                parts[index].append(cells)
         lines.append(chunk.lines)
+    parts |= {index: [np.frombuffer(buffer)] for index, buffer in numbers.items()}
     if not lines:
         hint = " If its first line is data, use --no-header." * (table.unit == "line")
         raise DataError(f"{table.name} has no rows to learn from.{hint}")

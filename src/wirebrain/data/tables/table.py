@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pyarrow.compute as pc
 
-from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, spelt
+from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, distinct, spelt
 from wirebrain.data.tables.dates import read_dates
 from wirebrain.data.tables.labels import name_key
-from wirebrain.data.tables.numerals import read_numbers
+from wirebrain.data.tables.numerals import read_numbers, shared_unit
 from wirebrain.errors import DataError, NotFoundError, OptionError, counted, suggestion
 
 # A path, a DataFrame, a 2-D array, a list of rows, a dict, a list of dicts, or an opened Table.
@@ -108,7 +109,14 @@ class Table:
             self.notices.append(notice)
 
     def numbers(self, cells: Cells) -> tuple[Floats, Flags]:
-        return read_numbers(cells, self.decimal, certain=self.options.decimal is not None)
+        """The values, NaN where there is none, and which cells hold a word instead."""
+        certain = self.options.decimal is not None
+        values, strays = read_numbers(cells, self.decimal, certain)
+        if strays.any() and np.isnan(values).all() and (unit := shared_unit(distinct(cells)[0])):
+            self.note(f'{self.name}: the unit "{unit}" is dropped from numbers, not converted.')
+            bare = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(cells, f"{unit}$", ""))
+            return read_numbers(bare, self.decimal, certain)
+        return values, strays
 
     def dates(
         self, index: int, cells: Cells, lines: Integers, seen: bool | None, usual: bool | None

@@ -189,7 +189,9 @@ class _Blocks:
         self.footnote: Line | None = None
 
     def chunks(self) -> Iterator[Chunk]:
-        while block := self.stream.read(BLOCK_SIZE) + self.file.line(self.stream):
+        # Each column of a block has a fixed cost, so wide tables get larger blocks.
+        size = BLOCK_SIZE * min(self.width // 500 + 1, 8)
+        while block := self.stream.read(size) + self.file.line(self.stream):
             if self.number == 1:
                 block = block.removeprefix("\ufeff")
             count = block.count("\n") + (not block.endswith("\n"))

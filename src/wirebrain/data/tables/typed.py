@@ -1,7 +1,10 @@
 """Sources whose cells have types: workbooks, Parquet, DataFrames, arrays, lists and dicts."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from typing import IO, Any
 
 import numpy as np
@@ -22,6 +25,7 @@ from wirebrain.data.tables.table import (
 from wirebrain.errors import DataError, FileError, NotFoundError, counted, suggestion
 
 LARGEST_WORKBOOK = 1 << 30
+MOST_SHEET_CELLS = 100_000_000
 _LABEL_TYPES = {"i": "int", "u": "int", "f": "float", "b": "bool"}
 
 
@@ -62,6 +66,46 @@ def _label_type(values: Any) -> str:
     return _LABEL_TYPES.get(kind, "text")
 
 
+def _check_size(name: str, stream: IO[bytes]) -> None:
+    with zipfile.ZipFile(stream) as archive:
+        if sum(part.file_size for part in archive.infolist()) > LARGEST_WORKBOOK:
+            raise FileError(f"{name} unpacks to over 1 GB. Save the table as CSV.")
+        for part in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]*\.xml", part):
+                continue
+            with archive.open(part) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            # A sheet is held as a full rectangle, however few of its cells are filled.
+            if corner:
+                width = reduce(lambda total, letter: 26 * total + letter - 64, corner[1], 0)
+                if width * int(corner[2]) > MOST_SHEET_CELLS:
+                    raise FileError(
+                        f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}. "
+                        "Delete the rows and columns beyond the table, or save it as CSV."
+                    )
+
+
+def _choose_sheet(name: str, book: Any, wanted: str | int | None) -> tuple[Any, bool]:
+    """The sheet, and whether it was a guess among several."""
+    from python_calamine import SheetVisibleEnum
+
+    names = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    if wanted is not None:
+        choices = {str(i): s for i, s in enumerate(names, 1)} | {s.lower(): s for s in names}
+        if str(wanted).lower() not in choices:
+            raise NotFoundError(f'{name} has no sheet "{wanted}". {suggestion(str(wanted), names)}')
+        return load(choices[str(wanted).lower()]), False
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in map(load, shown or names) if sheet.height]
+    if not sheets:
+        raise DataError(f"{name} is empty. Save the table again, with its rows.")
+    # Notes and summaries are far smaller than the data that they come before.
+    sizes = [sheet.height * sheet.width**2 for sheet in sheets]
+    first = next(s for s, size in zip(sheets, sizes, strict=True) if 10 * size >= max(sizes))
+    return first, len(sheets) > 1
+
+
 def open_workbook(
     name: str, stream: IO[bytes], options: ReadOptions, layout: Layout | None
 ) -> Table:
@@ -69,25 +113,18 @@ def open_workbook(
 
     try:
         if zipfile.is_zipfile(stream):
-            with zipfile.ZipFile(stream) as archive:
-                if sum(part.file_size for part in archive.infolist()) > LARGEST_WORKBOOK:
-                    raise FileError(f"{name} unpacks to over 1 GB. Save the table as CSV.")
+            _check_size(name, stream)
         stream.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(stream)
-        sheets = book.sheet_names
-        if options.sheet is None:
-            shown = calamine.SheetVisibleEnum.Visible
-            visible = [about.name for about in book.sheets_metadata if about.visible == shown]
-            filled = (s for s in map(book.get_sheet_by_name, visible) if s.height > 1)
-            sheet = next(filled, None) or book.get_sheet_by_index(0)
-            has_others = next(filled, None) is not None
-        else:
-            choices = {str(i): s for i, s in enumerate(sheets, 1)} | {s.lower(): s for s in sheets}
-            if (wanted := str(options.sheet)).lower() not in choices:
-                raise NotFoundError(f'{name} has no sheet "{wanted}". {suggestion(wanted, sheets)}')
-            sheet = book.get_sheet_by_name(choices[wanted.lower()])
+        sheet, has_others = _choose_sheet(name, book, options.sheet)
         rows = sheet.to_python()
-    except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+    except (
+        calamine.CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+        UnicodeError,
+    ) as error:
         raise FileError(
             f"Cannot read {name} as a workbook: {error}. Save it again as xlsx or CSV."
         ) from error
@@ -103,7 +140,7 @@ def open_workbook(
             yield Chunk(columns, np.arange(len(part)) + first + top)
 
     table = sheet_table(name, "row", start, head, read, options)
-    if options.sheet is None and has_others:
+    if has_others:
         table.note(f'{name}: read the sheet "{sheet.name}". Choose another with --sheet.')
     return table
 
