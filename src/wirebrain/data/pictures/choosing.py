@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from wirebrain.data.pictures.decoding import Picture, decode
-from wirebrain.data.pictures.drawings import against_ground, clean_ink, stroke_width
+from wirebrain.data.pictures.drawings import Floats, against_ground, clean_ink, stroke_width
 from wirebrain.data.pictures.preparation import Preparation
 from wirebrain.errors import OptionError
 
@@ -19,9 +19,10 @@ _DRAWING_SIDE = 28
 _SMALL_AREA, _LARGE_AREA = 32 * 32, 48 * 48
 _LARGE_SOURCE = 160 * 160
 
-_STROKES = "strokes or flat shapes on a plain ground"
-_OBJECTS = "shaded or coloured objects on a plain ground"
-_SCENES = "tones all over, with no ink on a plain ground"
+_EVIDENCE = {
+    "drawing": "are strokes or flat shapes on a plain ground",
+    "photograph": "have shading, areas of colour or no plain ground",
+}
 
 
 class Glance(NamedTuple):
@@ -30,7 +31,7 @@ class Glance(NamedTuple):
     height: int
     width: int
     coloured: bool
-    shows: str
+    drawn: bool
 
 
 def glance(picture: Picture, name: str) -> Glance:
@@ -38,20 +39,37 @@ def glance(picture: Picture, name: str) -> Glance:
     image, height, width = decode(picture, _GLANCE_SIDE, name)
     image = image.reduce(max(1, max(image.size) // (4 * _GLANCE_SIDE)))
     colourful = np.ptp(np.asarray(image.convert("RGB")), axis=2) > 12
-    levels, noise = against_ground(np.asarray(image.convert("L"))[None])
-    ink = clean_ink(levels, noise)[0]
-    marked = ink > 0
+    grey = np.asarray(image.convert("L"))
+    levels, noise = against_ground(grey[None])
+    marked = clean_ink(levels, noise)[0] > 0
     peak = levels.max()
-    plain = np.mean(abs(levels) <= 0.15 * peak) >= 0.35 and np.mean(levels < -0.2 * peak) < 0.03
-    if not plain or not marked.any():
-        shows = _SCENES
-    else:
-        side = max(np.count_nonzero(marked.any(axis=axis)) for axis in (0, 1))
-        thickness = stroke_width(marked[None].astype(np.float32))[0]
-        filled = thickness > max(0.18 * side, 3)
-        shaded = np.mean(ink[marked] < 0.75) > 0.5 or np.mean(ink[marked] > 0.9) < 0.25
-        shows = _OBJECTS if filled and (shaded or colourful[marked].mean() > 0.5) else _STROKES
-    return Glance(height, width, bool(colourful.mean() > 0.002), shows)
+    plain = np.mean(abs(levels) <= 0.15 * peak) >= 0.3 and np.mean(levels < -0.2 * peak) < 0.03
+    drawn = False
+    if plain and marked.any():
+        rows, columns = (np.flatnonzero(marked.any(axis=axis)) for axis in (1, 0))
+        cropped = levels[0, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        filled = stroke_width(marked[None].astype(np.float32))[0] > 0.2 * max(cropped.shape)
+        # A solid thing that has a colour, or lies on a real surface, is an object and not ink.
+        surface = np.ptp(np.percentile(grey[~marked], [25, 75])) > 4
+        solid_object = filled and (surface or colourful[marked].mean() > 0.5)
+        drawn = not solid_object and _shaded_share(cropped) < 0.06
+    return Glance(height, width, bool(colourful.mean() > 0.002), drawn)
+
+
+def _shaded_share(levels: Floats) -> float:
+    """The share of the subject that lies in even patches of middle tone.
+
+    A drawing has middle tones only along the edges of its ink, where they change quickly.
+    """
+    from PIL import Image
+
+    image = Image.fromarray(levels)
+    image.thumbnail((_DRAWING_SIDE, _DRAWING_SIDE), Image.Resampling.BOX)
+    tones = np.asarray(image) / max(np.asarray(image).max(), 1)
+    patches = np.lib.stride_tricks.sliding_window_view(np.pad(tones, 1), (3, 3))
+    low, high = patches.min(axis=(2, 3)), patches.max(axis=(2, 3))
+    shaded = (low > 0.08) & (tones < 0.85) & (high - low < 0.3)
+    return float(shaded.sum() / max(np.count_nonzero(tones > 0.08), 1))
 
 
 def choose(
@@ -59,10 +77,10 @@ def choose(
 ) -> tuple[Preparation, str]:
     """The preparation for pictures like these, and the reason for its kind in one line."""
     if kind is None:
-        votes = Counter(one.shows for one in sample)
-        kind = "drawing" if votes[_STROKES] > 0.6 * len(sample) else "photograph"
-        shows = _STROKES if kind == "drawing" else max(_SCENES, _OBJECTS, key=votes.__getitem__)
-        reason = f"{votes[shows]} of {len(sample)} sampled pictures show {shows}"
+        votes = Counter(one.drawn for one in sample)
+        kind = "drawing" if votes[True] > 0.6 * len(sample) else "photograph"
+        count = votes[True] if kind == "drawing" else votes[False]
+        reason = f"{count} of {len(sample)} sampled pictures {_EVIDENCE[kind]}"
     else:
         reason = "as asked"
     if size is not None:

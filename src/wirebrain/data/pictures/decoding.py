@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ def quiet_pillow() -> Iterator[None]:
 
 def decode(source: Picture, enough: int | None = None, name: str = "The picture") -> Decoded:
     """Decode a picture. It may be shrunk on the way, while both sides keep `enough` pixels."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     if isinstance(source, np.ndarray):
         source = _from_array(source, name)
@@ -83,7 +83,7 @@ def decode(source: Picture, enough: int | None = None, name: str = "The picture"
         raise
     except Image.DecompressionBombError:
         raise _too_large(name) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FileError(
             f"{name} is damaged, or is not a PNG, JPEG, GIF, BMP, PGM, TIFF or WebP picture. "
             "Save it again in one of those formats."
@@ -146,6 +146,8 @@ def _load(image: Image, enough: int | None, name: str, *, ours: bool) -> Decoded
         image.draft(None, (enough, enough))
     with _huge_picture if image.width * image.height > _HUGE_PIXELS else nullcontext():
         clear = _clear_colour(image)
+        if ours:
+            image = _rescale_netpbm(image)
         stored_size = image.size
         deep = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
         image = ImageOps.exif_transpose(image)
@@ -159,6 +161,16 @@ def _load(image: Image, enough: int | None, name: str, *, ours: bool) -> Decoded
         if enough and (factor := min(image.size) // enough) > 1:
             image = image.reduce(factor)
     return Decoded(image, height, width)
+
+
+def _rescale_netpbm(image: Any) -> Image:
+    """Pillow rescales a PGM whose white is below 255 in a Python loop; a table is faster."""
+    if image.format == "PPM" and image.mode in ("L", "RGB"):
+        (tile,) = image.tile
+        if tile.codec_name == "ppm" and (white := tile.args[-1]) < 255:
+            image.tile = [tile._replace(codec_name="raw", args=image.mode)]
+            image = image.point(lambda level: min(255, round(level / white * 255)))
+    return cast("Image", image)
 
 
 def _clear_colour(image: Image) -> Any:

@@ -4,14 +4,14 @@ Everything works on stacks (n, height, width), and no picture's result depends o
 """
 
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wirebrain.data.pictures.decoding import Pixels
 
-Floats: TypeAlias = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 
 FILL = 20 / 28  # The share of the frame that the ink's longer side takes.
 _LEAST_STROKE = 2 / 28  # Thinner strokes are widened to this share of the frame.
@@ -25,7 +25,7 @@ _SPECK_PASSES = ((0.08, 0.9), (0.015, 0.35), (0.015, 0.35))
 
 def frame_drawings(grey: Pixels, height: int, width: int) -> Pixels:
     """Bright ink on a ground of 0, cropped, scaled and centred in (n, height, width)."""
-    ink = _without_specks(clean_ink(*against_ground(grey)))
+    ink = _with_even_pressure(_without_specks(clean_ink(*against_ground(grey))))
     top, bottom, middle = _extent(ink.sum(axis=2))
     left, right, centre = _extent(ink.sum(axis=1))
     step = np.maximum((bottom - top) / height, (right - left) / width) / FILL
@@ -47,15 +47,44 @@ def against_ground(grey: Pixels) -> tuple[Floats, Floats]:
     if min(height, width) >= _ROOMY_SIDE:
         for picture in levels:
             _even_out_light(picture)
-    voters = np.sort(levels.reshape(count, -1).take(_ground_voters(height, width), axis=1), axis=1)
+    whole, border = (levels.reshape(count, -1).take(at, axis=1) for at in _voters(height, width))
+    voters = np.sort(np.hstack([whole, border]), axis=1)
     half, quarter = voters.shape[1] // 2, voters.shape[1] // 4
     ground = (voters[:, half] + voters[:, -half - 1]) / 2
-    levels -= ground[:, None, None]
-    light_ink = _total(levels * levels * levels) >= 0
-    levels *= np.where(light_ink, 1, -1).astype(np.float32)[:, None, None]
+    below, above = ground - voters[:, quarter], voters[:, -quarter - 1] - ground
+    apart = levels - ground[:, None, None]
+    light_ink = _total(apart * apart * apart) >= 0
     # The side of the ground that faces away from the ink holds nothing but noise.
-    spread = np.where(light_ink, ground - voters[:, quarter], voters[:, -quarter - 1] - ground)
-    return levels, spread * 1.5
+    noise = 1.5 * np.where(light_ink, below, above)
+    crowded = below + above > np.maximum(0.15 * (voters[:, -1] - voters[:, 0]), 2 * _FAINTEST_INK)
+    if crowded.any():
+        ground[crowded], light_ink[crowded] = _crowded_ground(whole[crowded], border[crowded])
+        noise[crowded] = 0
+    levels -= ground[:, None, None]
+    levels *= np.where(light_ink, 1, -1).astype(np.float32)[:, None, None]
+    return levels, noise
+
+
+def _crowded_ground(whole: Floats, border: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The ground's level, and whether the ink is lighter, where ink takes much of the picture.
+
+    The ground is the commoner of the two extreme tones, as in a tightly cropped glyph,
+    unless the other one goes right round the border, as it does round a large filled shape.
+    """
+    tones = np.sort(whole, axis=1)
+    few = tones.shape[1] // 20
+    dark, light = tones[:, few], tones[:, -few - 1]
+    claims = []
+    for tone in (dark, light):
+        share, rim = (
+            np.mean(5 * abs(part - tone[:, None]) <= (light - dark)[:, None], axis=1)
+            for part in (whole, border)
+        )
+        claims.append(share + 0.1 * rim + ((rim > 0.9) & (share > 0.2)))
+    # A tie goes to the first pixel's tone, so that an inverted copy is settled the same way.
+    corner_is_dark = 2 * whole[:, 0] <= dark + light
+    light_ink = np.where(claims[0] == claims[1], corner_is_dark, claims[0] > claims[1])
+    return np.where(light_ink, dark, light), light_ink
 
 
 def clean_ink(levels: Floats, noise: Floats) -> Floats:
@@ -84,16 +113,13 @@ def _total(stack: Floats) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _ground_voters(height: int, width: int) -> NDArray[np.intp]:
-    """The pixels whose median is the ground: three parts from all over, two from the border.
-
-    The border alone fails on a tightly cropped glyph, and the whole alone on a large filled one.
-    """
+def _voters(height: int, width: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The pixels whose median is the ground: three parts from all over, two from the border."""
     places = np.arange(height * width).reshape(height, width)
     whole = places[:: 1 + height // 64, :: 1 + width // 64].ravel()
     border = np.concatenate([places[0], places[:, -1], places[-1], places[:, 0]])
-    picked = np.linspace(0, len(border) - 1, 2 * len(whole) // 3).astype(np.intp)
-    return np.concatenate([whole, border[picked]])
+    picked = np.linspace(0, len(border) - 1, 1 + 2 * len(whole) // 3).astype(np.intp)
+    return whole, border[picked]
 
 
 def _even_out_light(picture: Floats) -> None:
@@ -134,6 +160,13 @@ def _without_specks(ink: Floats) -> Floats:
         ink *= _joined(rows, top, bottom, widest)[:, :, None]
         ink *= _joined(columns, left, right, widest)[:, None, :]
     return ink
+
+
+def _with_even_pressure(ink: Floats) -> Floats:
+    """Strengthen the faint lines of large drawings. In small ones, greys carry the outline."""
+    (top, bottom, _), (left, right, _) = _extent(ink.sum(axis=2)), _extent(ink.sum(axis=1))
+    gain = np.clip(np.maximum(bottom - top, right - left) / _ROOMY_SIDE, 1, 2)
+    return np.minimum(ink * gain[:, None, None], 1)
 
 
 def _joined(profile: Floats, start: Floats, end: Floats, widest: Floats) -> NDArray[np.bool_]:

@@ -206,7 +206,7 @@ def _choose(
 ) -> tuple[Preparation, str]:
     """Choose from a sample that takes from each class in turn."""
     taken: dict[str, int] = {}
-    turns = []
+    turns: list[tuple[int, int, int]] = []
     for row in np.random.default_rng(0).permutation(len(names)).tolist():
         taken[names[row]] = taken.get(names[row], 0) + 1
         turns.append((taken[names[row]], len(turns), row))
