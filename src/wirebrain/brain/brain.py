@@ -1,0 +1,533 @@
+"""The `Brain`: the front door to wiring, thinking and learning."""
+
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wirebrain.brain import checks, rewiring, schema, teaching, thinking
+from wirebrain.brain.connecting import End, add_window, connector
+from wirebrain.brain.connections import Connection, all_connections
+from wirebrain.brain.examples import examples_for
+from wirebrain.brain.explaining import Explanation, explain
+from wirebrain.brain.layers import Group, Layer
+from wirebrain.brain.lowering import plan_of
+from wirebrain.brain.neurons import Neuron
+from wirebrain.brain.records import LayerRecord, Shape
+from wirebrain.brain.settings import History, LayerSettings, ProgressCallback, Settings
+from wirebrain.brain.thinking import Agents, Mind
+from wirebrain.brain.wiring import Wiring, neuron_names
+from wirebrain.engine.arrays import Floats
+from wirebrain.engine.plan import Plan
+from wirebrain.errors import DataError, NotFoundError, OptionError, WiringError, counted, suggestion
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Neurons = int | Sequence[str]
+_FLOAT32 = np.dtype(np.float32)
+
+
+class Brain:
+    """A network that you wire, teach and train.
+
+    With `timing="buffered"` all neurons act at once, so a signal crosses one layer per thought.
+    `notes` is text that is saved with the brain, such as the instructions of an exercise.
+    """
+
+    def __init__(self, timing: str = "immediate", seed: int = 0, *, notes: str = "") -> None:
+        timing = checks.choice(timing, "timing", ("immediate", "buffered"))
+        if not isinstance(notes, str):
+            raise OptionError(f"notes must be text, not {notes!r}.")
+        self._wiring = Wiring(timing, checks.whole(seed, "seed", 0))
+        self._mind: Mind | None = None
+        self._waking = threading.Lock()
+        self.notes = notes
+
+    @classmethod
+    def layered(
+        cls,
+        sizes: Sequence[Neurons],
+        activation: str = "relu",
+        output: str = "softmax",
+        seed: int = 0,
+    ) -> "Brain":
+        """The usual stack, with layers "in", "hidden1", "hidden2" and so on, and "out"."""
+        if not hasattr(sizes, "__len__") or len(sizes) < 2:
+            raise WiringError(
+                "A layered brain needs a list of at least two sizes: inputs and outputs."
+            )
+        checks.activation_named(activation)
+        if output == "softmax" and isinstance(sizes[-1], int | np.integer) and sizes[-1] == 1:
+            raise WiringError(
+                'A softmax of one neuron always answers 1. Give output="sigmoid" for yes or no, '
+                'or output="linear" for a number.'
+            )
+        brain = cls(seed=seed)
+        last = brain.input("in", sizes[0])
+        for number, size in enumerate(sizes[1:-1], 1):
+            brain.connect(last, last := brain.hidden(f"hidden{number}", size, activation))
+        brain.connect(last, brain.output("out", sizes[-1], output))
+        return brain
+
+    # Parts
+
+    def input(
+        self, path: str, neurons: Neurons | None = None, *, shape: Sequence[int] | None = None
+    ) -> Layer:
+        """Add an input layer: a count, a list of names, or a picture's (height, width[, channels])."""
+        return self._add_layer("input", path, neurons, "linear", False, shape)
+
+    def hidden(
+        self, path: str, neurons: Neurons, activation: str = "tanh", bias: bool = True
+    ) -> Layer:
+        return self._add_layer("hidden", path, neurons, activation, bias, None)
+
+    def output(
+        self, path: str, neurons: Neurons, activation: str = "tanh", bias: bool = True
+    ) -> Layer:
+        return self._add_layer("output", path, neurons, activation, bias, None)
+
+    def _add_layer(
+        self, role: str, path: str, neurons: Any, activation: str, bias: bool, shape: Any
+    ) -> Layer:
+        picture = None if shape is None else _picture_shape(shape)
+        if picture and neurons is None:
+            neurons = math.prod(picture)
+        if isinstance(neurons, int | np.integer):
+            neurons = size = checks.whole(neurons, "The number of neurons")
+        else:
+            size = len(neurons := neuron_names(neurons))
+        if picture and size != math.prod(picture):
+            raise WiringError(
+                f"A picture of shape {picture} has {math.prod(picture)} neurons, not {size}."
+            )
+        kind, bias = checks.activation_named(activation), checks.flag(bias, "bias")
+        return self._layer(self._wiring.add_layer(path, role, neurons, kind, bias, picture))
+
+    def convolution(
+        self,
+        path: str,
+        source: Layer | str,
+        filters: int,
+        size: int = 3,
+        *,
+        stride: int = 1,
+        padding: int | str = "same",
+        activation: str = "relu",
+        bias: bool = True,
+        weights: "ArrayLike | None" = None,
+    ) -> Layer:
+        """Add a layer that slides `filters` of size x size over the picture in `source`.
+
+        `padding` is a width of zeros around the picture, "same" for (size - 1) // 2, or "valid" for 0.
+        """
+        size = checks.whole(size, "size")
+        if isinstance(padding, str):
+            padding = (
+                (size - 1) // 2 * (checks.choice(padding, "padding", ("same", "valid")) == "same")
+            )
+        record = add_window(
+            self._wiring,
+            path,
+            "convolution",
+            self._whole_layer(source),
+            filters=checks.whole(filters, "filters"),
+            side=size,
+            stride=checks.whole(stride, "stride", 1, 2**20),
+            padding=checks.whole(padding, "padding", 0, size - 1),
+            activation=checks.activation_named(activation),
+            has_bias=checks.flag(bias, "bias"),
+            weights=weights,
+        )
+        return self._layer(record)
+
+    def pooling(
+        self,
+        path: str,
+        source: Layer | str,
+        size: int = 2,
+        *,
+        stride: int | None = None,
+        kind: str = "max",
+        activation: str = "linear",
+    ) -> Layer:
+        """Add a layer that takes the "max" or "mean" of each size x size window of `source`."""
+        record = add_window(
+            self._wiring,
+            path,
+            checks.choice(kind, "kind of pooling", ("max", "mean")),
+            self._whole_layer(source),
+            filters=None,
+            side=checks.whole(size, "size"),
+            stride=checks.whole(size if stride is None else stride, "stride", 1, 2**20),
+            padding=0,
+            activation=checks.activation_named(activation),
+            has_bias=False,
+        )
+        return self._layer(record)
+
+    def connect(
+        self,
+        source: Layer | Neuron | str,
+        target: Layer | Neuron | str,
+        weights: "ArrayLike | None" = None,
+        delay: bool | None = None,
+        *,
+        pairs: "tuple[ArrayLike, ArrayLike] | None" = None,
+    ) -> Connection:
+        """Connect all to all or, with `pairs=(i, j)`, each source[i[k]] to target[j[k]].
+
+        `weights` is a number, an array of (sources, targets) or of one for each pair, or None for
+        random ones. With `delay=None` a connection is delayed exactly when it would close a loop.
+        """
+        first, second = self._end(source), self._end(target)
+        if delay is not None:
+            delay = checks.flag(delay, "delay")
+        if pairs is None:
+            at, delayed = connector(self._wiring).connect_all(first, second, weights, delay)
+            kind = "dense" if first.is_layer and second.is_layer else "all"
+            return Connection(self, kind, first, second, delayed, at)
+        if not hasattr(pairs, "__len__") or len(pairs) != 2:
+            raise DataError(
+                "pairs must be two lists: the positions of the sources, and of the targets."
+            )
+        first, second = (
+            End(
+                end.layer,
+                end.ids[checks.indices(some, "pairs", len(end.ids), f'"{end.layer.path}"')],
+                False,
+            )
+            for end, some in zip((first, second), pairs, strict=True)
+        )
+        if len(first.ids) != len(second.ids):
+            raise DataError(
+                f"pairs lists {counted(len(first.ids), 'source')} but {counted(len(second.ids), 'target')}."
+            )
+        at, delays = connector(self._wiring).connect_pairs(first, second, weights, delay)
+        return Connection(self, "pairs", first, second, delays, at)
+
+    def disconnect(
+        self, source: Layer | Neuron | str, target: Layer | Neuron | str, delay: bool | None = None
+    ) -> None:
+        """Remove the dendrites from `source` to `target`; with `delay`, only those of that kind."""
+        rewiring.disconnect(self._wiring, self._end(source), self._end(target), delay)
+
+    def remove(self, part: Group | Layer | Neuron | str | Any) -> None:
+        """Remove a cluster, stack, layer, neuron or dendrite, with all that connects to it."""
+        part = self[part] if isinstance(part, str) else part
+        if hasattr(part, "place"):
+            self.disconnect(part.source, part.target, part.delayed)
+        else:
+            ends = [
+                self._end(each) for each in (part.layers if isinstance(part, Group) else [part])
+            ]
+            rewiring.remove(
+                self._wiring, np.concatenate([np.empty(0, int), *(end.ids for end in ends)])
+            )
+
+    def graft(
+        self,
+        donor: Any,
+        path: str,
+        inputs: Layer | str | Sequence[Layer | str] = (),
+        *,
+        frozen: bool = True,
+    ) -> Group:
+        """Copy another brain, or a model's, in as the stack or cluster `path`.
+
+        Its outputs become hidden layers, ready to be connected onward. Its input layers become
+        inputs of this brain, unless `inputs` gives one of this brain's layers in place of each.
+        """
+        donor = getattr(donor, "brain", donor)
+        if not isinstance(donor, Brain) or not donor.layers:
+            raise WiringError(
+                "graft takes a Brain or a Model that has layers, such as wb.load gives."
+            )
+        theirs = (donor.copy() if donor is self else donor)._wiring
+        ours = [
+            self._whole_layer(each)
+            for each in ([inputs] if isinstance(inputs, Layer | str) else inputs)
+        ]
+        needed = theirs.with_role("input")
+        if ours and not len(set(ours)) == len(ours) == len(needed):
+            raise WiringError(
+                f"The grafted brain needs {counted(len(needed), 'distinct input layer')}."
+            )
+        rewiring.graft(self._wiring, theirs, path, dict(zip(needed, ours, strict=False)), frozen)
+        return Group(self, path)
+
+    def __getitem__(self, path: str) -> Any:
+        """The `Layer`, or the stack or cluster (a `Group`), at a path."""
+        wiring = self._wiring
+        if path in wiring.layers:
+            return self._layer(wiring.layers[path])
+        if path in wiring.groups:
+            return Group(self, path)
+        hint = suggestion(str(path), [*wiring.layers, *sorted(wiring.groups)])
+        raise NotFoundError(f'This brain has no part "{path}". {hint}')
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._wiring.layers or path in self._wiring.groups
+
+    @property
+    def layers(self) -> list[Layer]:
+        """In the order declared."""
+        return [self._layer(record) for record in self._wiring.layers.values()]
+
+    @property
+    def inputs(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.role == "input"]
+
+    @property
+    def outputs(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.role == "output"]
+
+    @property
+    def connections(self) -> list[Connection]:
+        """In the order made, which is that of their weights in `weights`."""
+        return list(all_connections(self))
+
+    @property
+    def timing(self) -> str:
+        return self._wiring.timing
+
+    @property
+    def seed(self) -> int:
+        return self._wiring.seed
+
+    @property
+    def plan(self) -> Plan:
+        """The steps that the engine runs over `weights`: the starting point for an exporter."""
+        return plan_of(self._wiring)
+
+    @property
+    def weights(self) -> Floats:
+        """A copy of all biases, layer by layer, then of all weights. Assign it to set them all."""
+        return self._wiring.weights.copy()
+
+    @weights.setter
+    def weights(self, values: "ArrayLike") -> None:
+        self._wiring.check_idle()
+        self._wiring.publish(_vector(values, "weights", len(self._wiring.weights)).copy())
+
+    def _layer(self, record: LayerRecord) -> Layer:
+        return Layer(self, record)
+
+    def _end(self, part: Any) -> End:
+        part = self[part] if isinstance(part, str) else part
+        if not isinstance(part, Layer | Neuron):
+            raise WiringError(f"Expected a layer or a neuron, not {part!r}.")
+        if part._brain is not self:
+            raise WiringError(
+                f"{part!r} belongs to another brain. Look it up in this one by its path."
+            )
+        return part._end()
+
+    def _whole_layer(self, part: Any) -> LayerRecord:
+        end = self._end(part)
+        if not end.is_layer:
+            raise WiringError(f"Expected a whole layer, not {part!r}.")
+        return end.layer
+
+    # Thinking
+
+    def _current_mind(self) -> Mind:
+        if self._mind is None or self._mind.version != self._wiring.version:
+            with self._waking:
+                if self._mind is None or self._mind.version != self._wiring.version:
+                    self._mind = Mind(self._wiring, self._mind)
+        return self._mind
+
+    def think(self, x: "ArrayLike") -> Floats:
+        """One thought, which keeps its state for the next: a new array of the outputs."""
+        wiring, mind = self._wiring, self._mind
+        if mind is None or mind.version != wiring.version:
+            mind = self._current_mind()
+        plan = mind.plan
+        outputs = np.empty(plan.outputs, _FLOAT32)
+        try:  # All that is unusual fails here at once, and takes the careful way below.
+            row = np.asarray(x, _FLOAT32)
+            if row.shape == mind.input_shape and mind.kernel(
+                plan.steps, plan.listed, wiring.weights, mind.memory, row, outputs
+            ):
+                return outputs
+        except (TypeError, ValueError, OverflowError, RuntimeWarning):
+            pass
+        row = thinking.one_row(wiring, x)
+        mind.kernel(plan.steps, plan.listed, wiring.weights, mind.memory, row, outputs)
+        return outputs
+
+    def reset(self) -> None:
+        """Back to rest: every value is 0."""
+        if self._mind is not None:
+            self._mind.memory[:] = 0
+
+    @property
+    def state(self) -> Floats:
+        """A copy of what the next thought will remember: the values that delayed dendrites read."""
+        mind = self._current_mind()
+        return mind.values[mind.plan.remembered]
+
+    @state.setter
+    def state(self, values: "ArrayLike") -> None:
+        mind = self._current_mind()
+        mind.values[mind.plan.remembered] = _vector(values, "state", len(mind.plan.remembered))
+
+    def run(self, X: "ArrayLike", *, threads: int | None = None) -> Floats:
+        """The outputs for (rows, inputs), or at every step of (sequences, steps, inputs).
+
+        Each sequence starts from rest. The state of `think` is left alone.
+        """
+        inputs, is_sequences = thinking.as_sequences(self._wiring, X)
+        threads = threads if threads is None else checks.whole(threads, "threads")
+        outputs = thinking.run(self.plan, self._wiring.weights[None], inputs, None, threads)
+        return outputs if is_sequences else outputs[:, 0]
+
+    def agents(self, count: int | None = None, *, weights: "ArrayLike | None" = None) -> Agents:
+        """Copies that think in one call, each with its own state and, if given, its own weights."""
+        if count is None and weights is not None:
+            count = len(np.atleast_2d(checks.floats(weights, "weights")))
+        return Agents(self._wiring, checks.whole(count, "The number of agents"), weights)
+
+    # Learning
+
+    def teach(self, cycles: int = 1, rate: float = 0.01) -> None:
+        """Teach every neuron its stored cases: weight += rate * value * (wanted - got)."""
+        lessons = {layer: layer.cases for layer in self._wiring.layers.values() if layer.cases}
+        if not lessons:
+            raise WiringError(
+                "This brain has no cases to learn. Add some with add_case, or use train."
+            )
+        teaching.teach(self._wiring, lessons, cycles, rate)
+
+    def train(
+        self,
+        X: Any,
+        Y: "ArrayLike",
+        epochs: int = 100,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        optimizer: str = "adam",
+        mask: "ArrayLike | None" = None,
+        *,
+        row_weights: "ArrayLike | None" = None,
+        schedule: str = "constant",
+        momentum: float = 0.9,
+        weight_decay: float = 0.0,
+        dropout: float = 0.0,
+        label_smoothing: float = 0.0,
+        layers: Mapping[str, LayerSettings] | None = None,
+        validation: tuple[Any, ...] | None = None,
+        patience: int | None = None,
+        progress: ProgressCallback | None = None,
+        threads: int | None = None,
+    ) -> History:
+        """Back-propagation, going on from the present weights and optimiser state.
+
+        Y: shaped like `run(X)`, or class numbers for a lone softmax output.
+        batch_size: 32 by default; "rprop" takes all rows at once.
+        optimizer: "adam" (rate 0.003), "sgd" (0.01, with `momentum`) or "rprop" (first step 0.02).
+        mask: how much each row, step or single target counts; `row_weights` multiplies it.
+        schedule: "constant", "linear", "cosine" or "one_cycle".
+        weight_decay: decoupled, and not for biases. dropout: for plain, unfrozen hidden layers.
+        layers: settings for single layers, by path.
+        validation: (X, Y) or (X, Y, mask). The weights of its best epoch are kept, and `patience`
+            epochs without a better one end the training.
+        progress: called after each epoch, and often within a long one. Returning False stops.
+        """
+        from wirebrain.brain.training import train
+
+        settings = Settings(
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            optimizer=optimizer,
+            schedule=schedule,
+            momentum=momentum,
+            weight_decay=weight_decay,
+            dropout=dropout,
+            label_smoothing=label_smoothing,
+            layers=layers or {},
+            threads=threads,
+        )
+        if validation is not None and not (
+            isinstance(validation, tuple | list) and len(validation) in (2, 3)
+        ):
+            raise OptionError("validation must be (X, Y) or (X, Y, mask).")
+        if patience is not None and checks.whole(patience, "patience") and validation is None:
+            raise OptionError("patience needs rows to judge by. Give validation=(X, Y) too.")
+        examples = examples_for(self._wiring, X, Y, mask, row_weights)
+        held_out = None if validation is None else examples_for(self._wiring, *validation)
+        return train(self._wiring, examples, settings, held_out, patience, progress)
+
+    def loss(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> float:
+        """What `train` lowers: summed over the outputs, and averaged over the rows or steps."""
+        from wirebrain.brain.training import loss_passes
+
+        examples = examples_for(self._wiring, X, Y, mask)
+        return loss_passes(self._wiring, examples).mean_loss(self._wiring.weights)
+
+    def gradient(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> Floats:
+        """The derivative of `loss` by each of `weights`, frozen or not."""
+        from wirebrain.brain.training import gradient_passes
+
+        return gradient_passes(self._wiring, examples_for(self._wiring, X, Y, mask))[1]
+
+    def explain(self, x: "ArrayLike", y: "ArrayLike", learning_rate: float = 0.1) -> Explanation:
+        """The arithmetic of one plain gradient step, on one row or one sequence from rest.
+
+        Nothing changes until the explanation's `apply` is called.
+        """
+        return explain(self, x, y, learning_rate)
+
+    # The whole
+
+    def copy(self) -> "Brain":
+        """An independent twin, in the same state of mind."""
+        twin = schema.restore(*schema.describe(self))
+        if self._mind is not None:
+            twin._current_mind().memory[:] = self._current_mind().memory
+        return twin
+
+    __copy__ = copy
+
+    def __deepcopy__(self, _: object) -> "Brain":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return schema.restore, schema.describe(self)
+
+    def __repr__(self) -> str:
+        wiring = self._wiring
+        parts = (
+            (len(wiring.layers), "layer"),
+            (wiring.neuron_count, "neuron"),
+            (len(wiring.weights), "weight"),
+        )
+        return f"<Brain: {', '.join(counted(*part) for part in parts)}>"
+
+    def _repr_svg_(self) -> str:
+        from wirebrain.brain.diagram import to_svg
+
+        return to_svg(self)
+
+
+def _picture_shape(shape: Any) -> Shape:
+    if not isinstance(shape, tuple | list) or len(shape) not in (2, 3):
+        raise WiringError(
+            f"shape must be (height, width) or (height, width, channels), not {shape!r}."
+        )
+    height, width, channels = (
+        checks.whole(side, "A side of a picture") for side in (*shape, 1)[:3]
+    )
+    return height, width, channels
+
+
+def _vector(values: Any, name: str, size: int) -> Floats:
+    vector = checks.finite(values, name)
+    if vector.shape != (size,):
+        raise DataError(f"This brain's {name} must have shape ({size},), not {vector.shape}.")
+    return vector

@@ -1,0 +1,169 @@
+"""Training data, checked against the brain and put in the shapes that the engine takes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wirebrain.brain import checks
+from wirebrain.brain.lowering import plan_of
+from wirebrain.brain.thinking import as_sequences
+from wirebrain.brain.wiring import Wiring
+from wirebrain.engine.arrays import Floats, Floats2, Floats3, Indices
+from wirebrain.engine.plan import Activation
+from wirebrain.errors import DataError, counted
+
+SUM_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Inputs that are made when they are needed, because they are too many to hold or always new.
+
+    `make(rows, position)` returns finite float32 of shape (len(rows), inputs). `position` is that
+    of the first row in the stream of all training so far, for seeding random changes.
+    """
+
+    rows: int
+    make: Callable[[Indices, int], Floats2]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Arrays are (rows, times, width). `importance` has no rows when all targets count alike."""
+
+    inputs: Floats3 | Feed
+    targets: Floats3
+    importance: Floats3
+    class_numbers: bool
+    total_importance: float
+
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def times(self) -> int:
+        return int(self.targets.shape[1])
+
+
+def examples_for(
+    wiring: Wiring, X: Any, Y: Any, mask: Any = None, row_weights: Any = None
+) -> Examples:
+    inputs: Floats3 | Feed
+    if isinstance(X, Feed):
+        inputs, leading = X, (X.rows,)
+    else:
+        inputs, is_sequences = as_sequences(wiring, X)
+        checks.finite(inputs if is_sequences else inputs[:, 0], "X")
+        leading = inputs.shape[: 1 + is_sequences]  # type: ignore[assignment]
+    if 0 in leading:
+        raise DataError("X is empty, so there is nothing to learn from.")
+    outputs, layers = plan_of(wiring).outputs, wiring.with_role("output")
+    lone_softmax = len(layers) == 1 and layers[0].is_softmax
+    targets = checks.floats(Y, "Y")
+    class_numbers = lone_softmax and targets.shape == leading
+    if targets.shape == leading and (class_numbers or outputs == 1):
+        targets = targets[..., None]
+    elif targets.shape != (*leading, outputs):
+        other = f", or {leading} for class numbers" if lone_softmax else ""
+        raise DataError(
+            f"X has {counted(leading[0], 'row' if len(leading) == 1 else 'sequence')} and the brain "
+            f"{counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}{other}, "
+            f"not {targets.shape}."
+        )
+
+    importance = _importance(leading, outputs, mask, row_weights)
+    counts = np.True_ if importance is None else importance > 0
+    if importance is not None:
+        _check_softmax_masks(wiring, importance)
+        # A target that does not count may be anything, even a gap.
+        shown = counts.any(axis=-1, keepdims=True) if class_numbers else counts
+        targets = np.where(shown, targets, np.float32(0))
+    checks.finite(targets[..., 0] if class_numbers else targets, "Y")
+    if class_numbers:
+        wrong = (targets < 0) | (targets >= outputs) | (targets != np.rint(targets))
+        if wrong.any():
+            raise DataError(
+                f"Y holds {targets[wrong][0]:g}, but class numbers must be whole, from 0 to "
+                f"{outputs - 1}."
+            )
+    else:
+        _check_probabilities(wiring, targets, counts)
+
+    def shaped(array: Floats) -> Floats3:
+        return np.require(array, np.float32, "CW").reshape(leading[0], -1, array.shape[-1])
+
+    if importance is None:
+        none = np.empty((0, 1, 1), np.float32)
+        return Examples(inputs, shaped(targets), none, class_numbers, float(np.prod(leading)))
+    total = float(importance.max(axis=-1).sum(dtype=float))
+    return Examples(inputs, shaped(targets), shaped(importance), class_numbers, total)
+
+
+def _importance(
+    leading: tuple[int, ...], outputs: int, mask: Any, row_weights: Any
+) -> Floats | None:
+    """How much each target counts, with a last axis of 1 or of the number of outputs."""
+    if mask is None and row_weights is None:
+        return None
+    importance = np.ones((*leading, 1), np.float32)
+    if mask is not None:
+        given, full = checks.finite(mask, "mask"), (*leading, outputs)
+        if given.ndim == 1 and len(leading) == 2 and len(given) == leading[1]:
+            if leading[0] == leading[1] > 1:
+                raise DataError(
+                    "This mask could be for sequences or for steps, which are as many. "
+                    "Write mask[:, None] for sequences, or mask[None] for steps."
+                )
+            given = given[None]
+        if given.ndim > len(full) or any(
+            n not in (1, m) for n, m in zip(given.shape, full, strict=False)
+        ):
+            raise DataError(f"mask must have shape {leading} or {full}, not {given.shape}.")
+        importance = importance * given.reshape(given.shape + (1,) * (len(full) - given.ndim))
+    if row_weights is not None:
+        weights = checks.finite(row_weights, "row_weights")
+        if weights.shape != leading[:1]:
+            raise DataError(f"row_weights must have shape {leading[:1]}, not {weights.shape}.")
+        importance = importance * weights.reshape(-1, *(1,) * len(leading))
+    if importance.min() < 0 or not importance.any():
+        raise DataError("Masks and row weights cannot be negative, and cannot all be zero.")
+    return importance / importance.max()  # type: ignore[no-any-return]
+
+
+def _output_columns(wiring: Wiring) -> list[tuple[Any, slice]]:
+    slots, plan = wiring.slots(), plan_of(wiring)
+    starts = {
+        layer: slots.first[layer] - plan.slots + plan.outputs
+        for layer in wiring.with_role("output")
+    }
+    return [(layer, slice(start, start + layer.size)) for layer, start in starts.items()]
+
+
+def _check_softmax_masks(wiring: Wiring, importance: Floats) -> None:
+    for layer, columns in _output_columns(wiring) if importance.shape[-1] > 1 else ():
+        if layer.is_softmax and np.ptp(importance[..., columns], axis=-1).any():
+            raise DataError(
+                f'The neurons of softmax layer "{layer.path}" answer together, so a mask must treat '
+                "them alike. To train one action at a time, use linear or sigmoid outputs."
+            )
+
+
+def _check_probabilities(wiring: Wiring, targets: Floats, counts: Any) -> None:
+    for layer, columns in _output_columns(wiring):
+        bounded = np.isin(layer.activations, (Activation.SIGMOID, Activation.SOFTMAX))
+        wanted = targets[..., columns][..., bounded]
+        if wanted.size and (wanted.min() < 0 or wanted.max() > 1):
+            raise DataError(
+                f'Targets for the sigmoid or softmax neurons of "{layer.path}" must lie from 0 to 1, '
+                f"not from {wanted.min():g} to {wanted.max():g}. Rescale them, or use linear outputs."
+            )
+        if layer.is_softmax:
+            counted_rows = np.broadcast_to(counts, targets.shape)[..., columns.start]
+            if (abs(wanted.sum(axis=-1) - 1)[counted_rows] > SUM_TOLERANCE).any():
+                raise DataError(
+                    f'Each row of targets for softmax layer "{layer.path}" must add up to 1. '
+                    "For labels that can hold together, use sigmoid outputs."
+                )

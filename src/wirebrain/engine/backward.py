@@ -1,0 +1,232 @@
+"""Back-propagation through one frame: the interpreter of a training plan's backward steps.
+
+A neuron's *error* is the derivative of the loss by its value, until the step of its activation
+turns it into the derivative by its sum.
+"""
+
+from typing import NamedTuple
+
+from wirebrain.engine.activations import apply_slope, log
+from wirebrain.engine.arrays import Floats, Record
+from wirebrain.engine.compiling import inline, routine
+from wirebrain.engine.forward import (
+    Frame,
+    add_scaled,
+    keep_factor,
+    pooled,
+    position,
+    window,
+)
+from wirebrain.engine.matmul import Extent, Matrix, matmul, transpose
+from wirebrain.engine.plan import Listed, Op, Steps
+from wirebrain.engine.processor import WIDTH
+from wirebrain.engine.vectors import fma, load, splat, store, total, where
+
+
+class Goal(NamedTuple):
+    """What the outputs should be, laid out in lanes: one row for each output, or one for all."""
+
+    wanted: Floats
+    importance: Floats
+    importance_stride: int
+    class_numbers: bool
+    smoothing: float
+
+
+@inline
+def _add_loss(step: Record, frame: Frame, errors: Floats, goal: Goal) -> float:
+    """Add to the errors of the outputs from number `step.first` on, and return their loss."""
+    loss, lanes = splat(0), frame.lanes
+    even_share = goal.smoothing / (step.targets if step.op == Op.SOFTMAX_LOSS else 2)
+    for k in range(step.targets):
+        output = step.first + k
+        for lane in range(0, lanes, WIDTH):
+            at = position(frame, step.target + k) + lane
+            got = load(frame.values, at)
+            importance = load(goal.importance, output * goal.importance_stride + lane)
+            if goal.class_numbers:
+                wanted = where(load(goal.wanted, lane) == k, 1, 0)
+            else:
+                wanted = load(goal.wanted, output * lanes + lane)
+            if step.op == Op.SQUARED_LOSS:
+                cost = 0.5 * (got - wanted) * (got - wanted)
+            else:
+                wanted = fma(wanted, 1 - goal.smoothing, even_share)
+                cost = -wanted * log(got)
+                if step.op == Op.SIGMOID_LOSS:
+                    cost -= (1 - wanted) * log(1 - got)
+            loss = fma(cost, importance, loss)
+            store(errors, at, fma(got - wanted, importance, load(errors, at)))
+    return float(total(loss))
+
+
+@inline
+def _softmax_back(step: Record, frame: Frame, errors: Floats) -> None:
+    start, lanes = position(frame, step.target), frame.lanes
+    for first in range(start, start + lanes, WIDTH):
+        mean = splat(0)
+        for k in range(step.targets):
+            mean = fma(load(errors, first + k * lanes), load(frame.values, first + k * lanes), mean)
+        for k in range(step.targets):
+            at = first + k * lanes
+            store(errors, at, load(frame.values, at) * (load(errors, at) - mean))
+
+
+@inline
+def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Floats) -> None:
+    """`step.filters` biases serve the step's neurons in rotation."""
+    lanes, start = frame.lanes, position(frame, step.target)
+    pixels = step.targets // step.filters
+    for k in range(step.filters):
+        whole = splat(0)
+        for pixel in range(pixels):
+            for lane in range(0, lanes, WIDTH):
+                whole += load(errors, start + (pixel * step.filters + k) * lanes + lane)
+        gradient[step.weights + k] += total(whole)
+
+
+@inline
+def _errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int) -> Matrix:
+    """Transpose the errors of `count` neurons into the scratch array, as (lanes, count)."""
+    stride = (
+        count + WIDTH - 1 & -WIDTH
+    ) | 16  # an odd number of cache lines spreads over the cache
+    turned = Matrix(frame.scratch, at * stride, stride, 1, frame.lanes * stride)
+    transpose(turned, Matrix(errors, position(frame, slot), frame.lanes, 1, 0), count, frame.lanes)
+    return turned
+
+
+@inline
+def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Floats) -> None:
+    lanes, channels, filters = frame.lanes, step.channels, step.filters
+    for y in range(step.out_height):
+        tap_y, top, rows = window(y, step.height, step)
+        x = 0
+        while x < step.out_width:
+            # Neighbours whose filters overlap the picture alike share one product.
+            tap_x, left, columns = window(x, step.width, step)
+            run = 1
+            if columns == step.size:
+                last = (step.width + step.padding - step.size) // step.stride
+                run = min(last + 1, step.out_width) - x
+            slot = step.target + (y * step.out_width + x) * filters
+            for k in range(run - 1, -1, -1):
+                turned = _errors_by_lane(frame, errors, slot + k * filters, filters, k * lanes)
+            for row in range(rows):
+                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
+                patch = Matrix(frame.values, corner, lanes, 1, step.stride * channels * lanes)
+                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
+                size = Extent(columns * channels, filters, lanes, run, 1)
+                matmul(Matrix(gradient, first, filters, 1, 0), patch, turned, size)
+            x += run
+
+
+@inline
+def _convolve_back(step: Record, frame: Frame, errors: Floats, weights: Floats) -> None:
+    lanes, channels, filters = frame.lanes, step.channels, step.filters
+    for y in range(step.out_height):
+        tap_y, top, rows = window(y, step.height, step)
+        for x in range(step.out_width):
+            tap_x, left, columns = window(x, step.width, step)
+            slot = step.target + (y * step.out_width + x) * filters
+            here = Matrix(errors, position(frame, slot), lanes, 1, 0)
+            for row in range(rows):
+                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
+                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
+                taps = Matrix(weights, first, filters, 1, 0)
+                size = Extent(columns * channels, lanes, filters, 1, 1)
+                matmul(Matrix(errors, corner, lanes, 1, 0), taps, here, size)
+
+
+@inline
+def _pool_back(step: Record, frame: Frame, errors: Floats) -> None:
+    pixel, target = step.channels * frame.lanes, position(frame, step.target)
+    for y in range(step.out_height):
+        for x in range(step.out_width):
+            corner = position(frame, step.source) + (y * step.width + x) * step.stride * pixel
+            for k in range(0, pixel, WIDTH):
+                error = load(errors, target + k)
+                top = pooled(step, frame.values, corner + k, pixel)
+                share = error * (1 / step.size**2)
+                for down in range(step.size):
+                    for right in range(step.size):
+                        at = corner + k + (down * step.width + right) * pixel
+                        if step.op == Op.MAX_POOL:  # of equal maxima, the first takes it all
+                            share = where(load(frame.values, at) == top, error, 0)
+                            error -= share
+                        store(errors, at, load(errors, at) + share)
+            target += pixel
+
+
+@inline
+def _listed_gradient(dendrites: Listed, frame: Frame, errors: Floats, gradient: Floats) -> None:
+    for d in dendrites:
+        source, target, whole = position(frame, d.source), position(frame, d.target), splat(0)
+        for lane in range(0, frame.lanes, WIDTH):
+            whole = fma(load(frame.values, source + lane), load(errors, target + lane), whole)
+        gradient[d.weight] += total(whole)
+
+
+@inline
+def _drop_back(step: Record, frame: Frame, errors: Floats, key: int) -> None:
+    """Pass on the errors of kept neurons, and restore the values that their slopes need."""
+    start = position(frame, step.target)
+    for at in range(start, start + step.targets * frame.lanes, WIDTH):
+        store(errors, at, load(errors, at) * keep_factor(step, key, at))
+        store(frame.values, at, load(frame.values, at) * (1 - step.share))
+
+
+@routine
+def backward(
+    steps: Steps,
+    listed: Listed,
+    weights: Floats,
+    frame: Frame,
+    errors: Floats,
+    gradient: Floats,
+    goal: Goal,
+    key: int,
+) -> float:
+    """Add the frame's share to `gradient` and to the errors of the frame before; return its loss."""
+    lanes, loss = frame.lanes, 0.0
+    for step in steps:
+        start, source = position(frame, step.target), position(frame, step.source)
+        dendrites = listed[step.first : step.first + step.length]
+        if step.op == Op.DENSE:
+            by_source = Matrix(weights, step.weights, step.targets, 1, 0)
+            size = Extent(step.sources, lanes, step.targets, 1, 1)
+            here = Matrix(errors, start, lanes, 1, 0)
+            matmul(Matrix(errors, source, lanes, 1, 0), by_source, here, size)
+        elif step.op == Op.DENSE_GRADIENT:
+            turned = _errors_by_lane(frame, errors, step.target, step.targets, 0)
+            block = Matrix(gradient, step.weights, step.targets, 1, 0)
+            size = Extent(step.sources, step.targets, lanes, 1, 1)
+            matmul(block, Matrix(frame.values, source, lanes, 1, 0), turned, size)
+        elif step.op == Op.BIAS_GRADIENT:
+            _bias_gradient(step, frame, errors, gradient)
+        elif step.op == Op.ACTIVATE:
+            stop = start + step.targets * lanes
+            apply_slope(step.activation, errors, frame.values, frame.sums, start, stop)
+        elif step.op == Op.ACTIVATE_LISTED:
+            for neuron in dendrites:
+                at = position(frame, neuron.target)
+                apply_slope(step.activation, errors, frame.values, frame.sums, at, at + lanes)
+        elif step.op == Op.SOFTMAX:
+            _softmax_back(step, frame, errors)
+        elif step.op == Op.LISTED:
+            for d in dendrites:
+                to, of = position(frame, d.source), position(frame, d.target)
+                add_scaled(errors, to, errors, of, weights[d.weight], lanes)
+        elif step.op == Op.LISTED_GRADIENT:
+            _listed_gradient(dendrites, frame, errors, gradient)
+        elif step.op == Op.CONVOLVE:
+            _convolve_back(step, frame, errors, weights)
+        elif step.op == Op.FILTER_GRADIENT:
+            _filter_gradient(step, frame, errors, gradient)
+        elif step.op == Op.DROP:
+            _drop_back(step, frame, errors, key)
+        elif step.op >= Op.SQUARED_LOSS:
+            loss += _add_loss(step, frame, errors, goal)
+        else:
+            _pool_back(step, frame, errors)
+    return loss

@@ -1,0 +1,207 @@
+"""One thought: the interpreter of a plan's steps.
+
+Frames are laid out neuron by neuron, with one *lane* for each row of a batch. Every step then
+works on whole vectors of rows, whatever the wiring or the width of a layer. A single thought has
+one lane, and works on vectors of neurons instead.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wirebrain.engine.activations import activate, softmax
+from wirebrain.engine.arrays import Floats, Floats3, Indices, Record
+from wirebrain.engine.compiling import inline, routine
+from wirebrain.engine.matmul import Extent, Matrix, clear, copy, matmul, row_matmul, transpose
+from wirebrain.engine.plan import Activation, Listed, Op, Steps
+from wirebrain.engine.processor import WIDTH
+from wirebrain.engine.vectors import (
+    Vector,
+    at_least,
+    fma,
+    load,
+    scalar_fma,
+    splat,
+    store,
+    store_part,
+    uniform,
+    where,
+)
+
+
+class Frame(NamedTuple):
+    """Slot s of lane r is at `now + s * lanes + r` in `sums` and `values`, which may be one."""
+
+    sums: Floats
+    values: Floats
+    scratch: Floats
+    now: int
+    lanes: int
+
+
+@inline
+def position(frame: Frame, slot: int) -> int:
+    return frame.now + slot * frame.lanes
+
+
+@inline
+def window(out: int, extent: int, step: Record) -> tuple[int, int, int]:
+    """Along one axis of a filter at `out`: (first tap inside the picture, its pixel, taps)."""
+    origin = out * step.stride - step.padding
+    tap = max(0, -origin)
+    return tap, origin + tap, min(step.size, extent - origin) - tap
+
+
+@inline
+def keep_factor(step: Record, key: int, at: int) -> Vector:
+    """Dropout's factors: zero for a dropped neuron, and more than one for the others."""
+    return where(uniform(key, at) < step.share, 0, 1 / (1 - step.share))
+
+
+@inline
+def _set_biases(frame: Frame, target: int, count: int, weights: Floats, first: int) -> None:
+    start, lanes = position(frame, target), frame.lanes
+    if first < 0:
+        clear(frame.sums, start, count * lanes)
+    elif lanes == 1:
+        copy(frame.sums, start, weights, first, count)
+    else:
+        for k in range(count):
+            bias = splat(weights[first + k])
+            for lane in range(0, lanes, WIDTH):
+                store(frame.sums, start + k * lanes + lane, bias)
+
+
+@inline
+def _add_products(
+    frame: Frame, target: int, sources: Matrix, weights: Matrix, size: Extent
+) -> None:
+    """Add to the sums of `size.rows` neurons; `weights` is (targets, sources)."""
+    sums = Matrix(frame.sums, position(frame, target), frame.lanes, 1, 0)
+    if frame.lanes == 1:
+        by_source = Matrix(weights.data, weights.at, weights.right, 1, weights.across)
+        row_matmul(sums, sources, by_source, Extent(1, size.rows, size.depth, size.pages, 1))
+    else:
+        matmul(sums, weights, sources, size)
+
+
+@inline
+def _convolve(step: Record, frame: Frame, weights: Floats) -> None:
+    lanes, channels, filters = frame.lanes, step.channels, step.filters
+    target = step.target
+    for y in range(step.out_height):
+        tap_y, top, rows = window(y, step.height, step)
+        for x in range(step.out_width):
+            tap_x, left, columns = window(x, step.width, step)
+            corner = position(frame, step.source + (top * step.width + left) * channels)
+            patch = Matrix(frame.values, corner, lanes, 1, step.width * channels * lanes)
+            first = step.weights + (tap_y * step.size + tap_x) * channels * filters
+            taps = Matrix(weights, first, 1, filters, step.size * channels * filters)
+            _set_biases(frame, target, filters, weights, step.bias)
+            _add_products(
+                frame, target, patch, taps, Extent(filters, lanes, columns * channels, rows, 1)
+            )
+            target += filters
+
+
+@inline
+def pooled(step: Record, values: Floats, corner: int, pixel: int) -> Vector:
+    """The maximum or mean of the window at `corner`, whose pixels lie `pixel` apart."""
+    top, whole = load(values, corner), splat(0)
+    for y in range(step.size):
+        for x in range(step.size):
+            value = load(values, corner + (y * step.width + x) * pixel)
+            top, whole = at_least(value, top), whole + value
+    return top if step.op == Op.MAX_POOL else whole * (1 / step.size**2)
+
+
+@inline
+def _pool(step: Record, frame: Frame) -> None:
+    pixel, target = step.channels * frame.lanes, position(frame, step.target)
+    for y in range(step.out_height):
+        for x in range(step.out_width):
+            corner = position(frame, step.source) + (y * step.width + x) * step.stride * pixel
+            for k in range(0, pixel, WIDTH):
+                result = pooled(step, frame.values, corner + k, pixel)
+                store_part(frame.sums, target + k, result, pixel - k)
+            target += pixel
+
+
+@inline
+def add_scaled(
+    target: Floats, to: int, source: Floats, start: int, factor: float, lanes: int
+) -> None:
+    for lane in range(0, lanes, WIDTH):
+        store(target, to + lane, fma(load(source, start + lane), factor, load(target, to + lane)))
+
+
+@inline
+def _add_listed(dendrites: Listed, frame: Frame, weights: Floats) -> None:
+    sums, values, now = frame.sums, frame.values, frame.now
+    if frame.lanes == 1:
+        for d in dendrites:
+            # Unsigned positions spare a test for negative indices.
+            source, target = np.uint64(now + d.source), np.uint64(now + d.target)
+            sums[target] = scalar_fma(values[source], weights[d.weight], sums[target])
+    else:
+        for d in dendrites:
+            source_at, target_at = position(frame, d.source), position(frame, d.target)
+            add_scaled(sums, target_at, values, source_at, weights[d.weight], frame.lanes)
+
+
+@inline
+def _activate_listed(kind: int, neurons: Listed, frame: Frame) -> None:
+    if frame.lanes == 1:
+        for k in range(len(neurons)):
+            frame.scratch[k] = frame.sums[frame.now + neurons[k].target]
+        activate(kind, frame.scratch, frame.scratch, 0, len(neurons) + WIDTH - 1 & -WIDTH)
+        for k in range(len(neurons)):
+            frame.values[frame.now + neurons[k].target] = frame.scratch[k]
+    else:
+        for neuron in neurons:
+            start = position(frame, neuron.target)
+            activate(kind, frame.values, frame.sums, start, start + frame.lanes)
+
+
+@routine
+def forward(steps: Steps, listed: Listed, weights: Floats, frame: Frame, key: int) -> None:
+    """Fill the frame's sums and values, whose inputs are set. `key` seeds dropout."""
+    lanes = frame.lanes
+    for step in steps:
+        start = position(frame, step.target)
+        stop = start + step.targets * lanes
+        if step.op == Op.BIAS:
+            _set_biases(frame, step.target, step.targets, weights, step.weights)
+        elif step.op == Op.DENSE:
+            sources = Matrix(frame.values, position(frame, step.source), lanes, 1, 0)
+            by_target = Matrix(weights, step.weights, 1, step.targets, 0)
+            size = Extent(step.targets, lanes, step.sources, 1, 1)
+            _add_products(frame, step.target, sources, by_target, size)
+        elif step.op == Op.ACTIVATE:
+            if step.activation != Activation.LINEAR or frame.values is not frame.sums:
+                activate(step.activation, frame.values, frame.sums, start, stop)
+        elif step.op == Op.SOFTMAX:
+            softmax(frame.values, frame.sums, start, step.targets, lanes)
+        elif step.op == Op.LISTED:
+            _add_listed(listed[step.first : step.first + step.length], frame, weights)
+        elif step.op == Op.ACTIVATE_LISTED:
+            _activate_listed(step.activation, listed[step.first : step.first + step.length], frame)
+        elif step.op == Op.CONVOLVE:
+            _convolve(step, frame, weights)
+        elif step.op == Op.DROP:
+            for at in range(start, stop, WIDTH):
+                store(frame.values, at, load(frame.values, at) * keep_factor(step, key, at))
+        else:
+            _pool(step, frame)
+
+
+@routine
+def gather(target: Matrix, source: Floats3, rows: Indices, time: int, scratch: Floats) -> None:
+    """Lay source[rows, time, :] out in lanes. Lanes past the last row repeat it."""
+    _, times, width = source.shape
+    for lane in range(0, target.down, WIDTH):
+        for k in range(WIDTH):
+            row = rows[min(lane + k, len(rows) - 1)]
+            copy(scratch, k * width, source, (row * times + time) * width, width)
+        into = Matrix(target.data, target.at + lane, target.down, 1, 0)
+        transpose(into, Matrix(scratch, 0, width, 1, 0), WIDTH, width)

@@ -1,0 +1,45 @@
+"""Spreading work over the cores, on Python's own threads."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Kernels come back to Python about this often, for progress and Ctrl-C.
+SLICE_SECONDS = 0.05
+SLICE_WORK = 10**9  # the multiplications that a modest core does in that time
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def spread(function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
+    """`function` of each item. This thread takes its share, and so notices Ctrl-C."""
+    waiting = list(enumerate(items))[::-1]
+    if threads < 2 or len(waiting) < 2:
+        return [function(item) for _, item in reversed(waiting)]
+    results: dict[int, R] = {}
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    number, item = waiting.pop()
+                except IndexError:
+                    return
+                results[number] = function(item)
+        finally:
+            waiting.clear()
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        helpers = [pool.submit(work) for _ in range(min(threads, len(waiting)) - 1)]
+        work()
+    for helper in helpers:
+        helper.result()
+    return [results[number] for number in range(len(results))]
