@@ -14,7 +14,7 @@ from wirebrain.brain.examples import examples_for
 from wirebrain.brain.explaining import Explanation, explain
 from wirebrain.brain.layers import Group, Layer
 from wirebrain.brain.lowering import plan_of
-from wirebrain.brain.neurons import Neuron
+from wirebrain.brain.neurons import Dendrite, Neuron
 from wirebrain.brain.records import LayerRecord, Shape
 from wirebrain.brain.settings import History, LayerSettings, ProgressCallback, Settings
 from wirebrain.brain.thinking import Agents, Mind
@@ -77,7 +77,7 @@ class Brain:
     def input(
         self, path: str, neurons: Neurons | None = None, *, shape: Sequence[int] | None = None
     ) -> Layer:
-        """Add an input layer: a count, a list of names, or a picture's (height, width[, channels])."""
+        """Add an input layer: a count, a list of names, or a picture's `shape`."""
         return self._add_layer("input", path, neurons, "linear", False, shape)
 
     def hidden(
@@ -122,7 +122,7 @@ class Brain:
     ) -> Layer:
         """Add a layer that slides `filters` of size x size over the picture in `source`.
 
-        `padding` is a width of zeros around the picture, "same" for (size - 1) // 2, or "valid" for 0.
+        `padding` is a width of zeros all round: "same" is (size - 1) // 2, and "valid" is 0.
         """
         size = checks.whole(size, "size")
         if isinstance(padding, str):
@@ -204,7 +204,7 @@ class Brain:
         )
         if len(first.ids) != len(second.ids):
             raise DataError(
-                f"pairs lists {counted(len(first.ids), 'source')} but {counted(len(second.ids), 'target')}."
+                f"The two lists of pairs differ in length: {len(first.ids)} and {len(second.ids)}."
             )
         at, delays = connector(self._wiring).connect_pairs(first, second, weights, delay)
         return Connection(self, "pairs", first, second, delays, at)
@@ -215,10 +215,10 @@ class Brain:
         """Remove the dendrites from `source` to `target`; with `delay`, only those of that kind."""
         rewiring.disconnect(self._wiring, self._end(source), self._end(target), delay)
 
-    def remove(self, part: Group | Layer | Neuron | str | Any) -> None:
+    def remove(self, part: Group | Layer | Neuron | Dendrite | str) -> None:
         """Remove a cluster, stack, layer, neuron or dendrite, with all that connects to it."""
         part = self[part] if isinstance(part, str) else part
-        if hasattr(part, "place"):
+        if isinstance(part, Dendrite):
             self.disconnect(part.source, part.target, part.delayed)
         else:
             ends = [
@@ -468,7 +468,7 @@ class Brain:
         from wirebrain.brain.training import loss_passes
 
         examples = examples_for(self._wiring, X, Y, mask)
-        return loss_passes(self._wiring, examples).mean_loss(self._wiring.weights)
+        return loss_passes(self._wiring, examples).mean_loss(examples, self._wiring.weights)
 
     def gradient(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> Floats:
         """The derivative of `loss` by each of `weights`, frozen or not."""

@@ -1,7 +1,6 @@
 """Checks on what callers pass, before any of it reaches a kernel."""
 
 import math
-import numbers
 import operator
 from collections.abc import Collection
 from typing import Any
@@ -12,24 +11,26 @@ from wirebrain.engine.arrays import Floats, Indices
 from wirebrain.engine.plan import Activation
 from wirebrain.errors import DataError, OptionError, counted, suggestion
 
+_REALS = (float, int, np.floating, np.integer, np.bool_)
 LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 def whole(value: Any, name: str, least: int = 1, most: int = 2**62) -> int:
     if (
         isinstance(value, bool)
-        or not isinstance(value, numbers.Integral)
+        or not isinstance(value, int | np.integer)
         or not least <= value <= most
-    ):  # type: ignore[operator]
+    ):
         span = f"of at least {least}" if most == 2**62 else f"from {least} to {most:,}"
         raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")
     return operator.index(value)
 
 
 def real(value: Any, name: str, least: float = -math.inf, below: float = math.inf) -> float:
-    if isinstance(value, numbers.Real | np.bool_) and abs(value) <= LARGEST_FLOAT:  # type: ignore[operator]
-        if least <= float(value) < below:
-            return float(value)
+    if isinstance(value, _REALS):
+        number = float(value) if isinstance(value, np.generic) else value
+        if abs(number) <= LARGEST_FLOAT and least <= number < below:
+            return float(number)
     span = f" of at least {least:g}" if least > -math.inf else ""
     span += f" and below {below:g}" if below < math.inf else ""
     raise OptionError(f"{name} must be a finite number{span}, not {value!r}.")

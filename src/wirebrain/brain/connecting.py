@@ -90,10 +90,10 @@ class Connector:
             self._dense.add(ends)
             return at, delayed
         if count == 1:
-            keys = [dendrite_keys(source.ids.item(), target.ids.item(), delayed)]  # type: ignore[arg-type]
+            keys = [dendrite_keys(source.ids.item(), target.ids.item(), delayed)]
         else:
-            keys = dendrite_keys(source.ids[:, None], target.ids, delayed).ravel().tolist()  # type: ignore[arg-type]
-        return self._append(source.layer, target.layer, keys, {delayed}, given, shape[0]), delayed  # type: ignore[arg-type]
+            keys = dendrite_keys(source.ids[:, None], target.ids, delayed).ravel().tolist()
+        return self._append(source.layer, target.layer, keys, {delayed}, given, shape[0]), delayed
 
     def connect_pairs(
         self, source: End, target: End, weights: Any, delay: bool | None

@@ -90,7 +90,9 @@ class Connection:
         sources, targets = (
             end.layer.ids if self.kind == "dense" else end.ids for end in self._ends
         )
-        shape = (len(sources),) if self.kind == "pairs" else (len(sources), len(targets))
+        shape: tuple[int, ...] = (
+            (len(sources),) if self.kind == "pairs" else (len(sources), len(targets))
+        )
         if self._layout != wiring.layout and math.prod(shape):
             # Rewiring never reorders weights, so its first and last dendrite tell all.
             wiring.check_present(self._ends[0].layer)

@@ -12,9 +12,11 @@ from wirebrain.brain.thinking import as_sequences
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import Floats, Floats2, Floats3, Indices
 from wirebrain.engine.plan import Activation
+from wirebrain.engine.threads import spread, usable_cores
 from wirebrain.errors import DataError, counted
 
 SUM_TOLERANCE = 1e-3
+PIECE = 2**21
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ def examples_for(
         inputs, leading = X, (X.rows,)
     else:
         inputs, is_sequences = as_sequences(wiring, X)
-        checks.finite(inputs if is_sequences else inputs[:, 0], "X")
-        leading = inputs.shape[: 1 + is_sequences]  # type: ignore[assignment]
+        if not _is_finite(inputs):
+            checks.finite(inputs if is_sequences else inputs[:, 0], "X")
+        leading = inputs.shape[: 1 + is_sequences]
     if 0 in leading:
         raise DataError("X is empty, so there is nothing to learn from.")
     outputs, layers = plan_of(wiring).outputs, wiring.with_role("output")
@@ -69,8 +72,8 @@ def examples_for(
     elif targets.shape != (*leading, outputs):
         other = f", or {leading} for class numbers" if lone_softmax else ""
         raise DataError(
-            f"X has {counted(leading[0], 'row' if len(leading) == 1 else 'sequence')} and the brain "
-            f"{counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}{other}, "
+            f"X has {counted(leading[0], 'row' if len(leading) == 1 else 'sequence')} and the "
+            f"brain {counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}{other}, "
             f"not {targets.shape}."
         )
 
@@ -93,13 +96,22 @@ def examples_for(
         _check_probabilities(wiring, targets, counts)
 
     def shaped(array: Floats) -> Floats3:
-        return np.require(array, np.float32, "CW").reshape(leading[0], -1, array.shape[-1])
+        return checks.floats(array, "Y").reshape(leading[0], -1, array.shape[-1])
 
     if importance is None:
         none = np.empty((0, 1, 1), np.float32)
         return Examples(inputs, shaped(targets), none, class_numbers, float(np.prod(leading)))
     total = float(importance.max(axis=-1).sum(dtype=float))
     return Examples(inputs, shaped(targets), shaped(importance), class_numbers, total)
+
+
+def _is_finite(inputs: Floats3) -> bool:
+    """One pass on all cores: NumPy would take a tenth as long as an epoch."""
+    from wirebrain.engine.running import is_finite
+
+    flat = inputs.reshape(-1)
+    pieces = [flat[start : start + PIECE] for start in range(0, len(flat), PIECE)]
+    return all(spread(is_finite, pieces, usable_cores()))
 
 
 def _importance(
@@ -146,8 +158,8 @@ def _check_softmax_masks(wiring: Wiring, importance: Floats) -> None:
     for layer, columns in _output_columns(wiring) if importance.shape[-1] > 1 else ():
         if layer.is_softmax and np.ptp(importance[..., columns], axis=-1).any():
             raise DataError(
-                f'The neurons of softmax layer "{layer.path}" answer together, so a mask must treat '
-                "them alike. To train one action at a time, use linear or sigmoid outputs."
+                f'The neurons of softmax layer "{layer.path}" answer together, so a mask must '
+                "treat them alike. To train one action at a time, use linear or sigmoid outputs."
             )
 
 
@@ -157,8 +169,9 @@ def _check_probabilities(wiring: Wiring, targets: Floats, counts: Any) -> None:
         wanted = targets[..., columns][..., bounded]
         if wanted.size and (wanted.min() < 0 or wanted.max() > 1):
             raise DataError(
-                f'Targets for the sigmoid or softmax neurons of "{layer.path}" must lie from 0 to 1, '
-                f"not from {wanted.min():g} to {wanted.max():g}. Rescale them, or use linear outputs."
+                f'Targets for the sigmoid or softmax neurons of "{layer.path}" must lie from 0 '
+                f"to 1, not from {wanted.min():g} to {wanted.max():g}. "
+                "Rescale them, or use linear outputs."
             )
         if layer.is_softmax:
             counted_rows = np.broadcast_to(counts, targets.shape)[..., columns.start]

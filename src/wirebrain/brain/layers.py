@@ -141,7 +141,7 @@ class Layer:
 
     @property
     def biases(self) -> Floats:
-        """One for each neuron or filter, or none: a view, until the brain next learns or changes."""
+        """One for each neuron or filter, or none: a view, like `Connection.weights`."""
         return self._wiring.biases_of(self._record)
 
     @biases.setter

@@ -143,7 +143,9 @@ class Lowering:
         first_output, backward = plan.slots - plan.outputs, []
         for stage in reversed(self.stages):
             # Cross-entropy's error is that of the sum, so it joins after the slope, not before.
-            before, after, sloped = [], [], []
+            before: list[Step] = []
+            after: list[Step] = []
+            sloped = []
             for run in stage.runs:
                 if run.layer.role == "output":
                     op = _CROSS_ENTROPY.get(run.activation, Op.SQUARED_LOSS)
@@ -252,7 +254,8 @@ class Lowering:
         return Step(op, activation=activation, first=first, length=len(entries))
 
     def _activations(self, runs: list[Run]) -> list[Step]:
-        whole, short = [], defaultdict(list)
+        whole: list[Run] = []
+        short: dict[Activation, list[Run]] = defaultdict(list)
         for run in runs:
             is_short = run.size < SHORT_RUN and run.activation != Activation.SOFTMAX
             (short[run.activation] if is_short else whole).append(run)

@@ -132,7 +132,8 @@ class Neuron:
     @property
     def cases(self) -> list[Case]:
         """Its own cases and its share of its layer's, in the order in which they are taught."""
-        wiring, ids, found = self._brain._wiring, self._end().ids, []
+        wiring, ids = self._brain._wiring, self._end().ids
+        found: list[Case] = []
         for stored in self._record.cases:
             if self._id in stored.neurons:
                 _, values, wanted = teaching.aligned(wiring, self._record, stored, ids)

@@ -16,7 +16,7 @@ from wirebrain.engine.threads import SLICE_WORK
 
 MOST_SHARDS = 8
 SHARD_WORK = 400_000  # a smaller shard would be done before its results reach another core
-ROWS_PER_GRADIENT = 64  # rows of a dense net that pay for keeping one more gradient
+ROWS_PER_GRADIENT = 128  # rows of a dense net that pay for keeping one more gradient
 FED_FLOATS = 2**21  # how much of a `Feed` is made at once
 _NOTHING = np.zeros(0, np.float32)
 _NO_OPTIMIZER = Optimizer(0, 0.0, 0.0, np.zeros(0, STRETCH), _NOTHING, _NOTHING)
@@ -26,12 +26,12 @@ def _shards(rows: int, row_work: int, weights: int) -> int:
     """How many shards a batch gets. Shapes alone decide, so that threads cannot change a result."""
     least_rows = max(16, ROWS_PER_GRADIENT * 3 * weights // row_work)
     most = min(MOST_SHARDS, rows * row_work // SHARD_WORK, rows // 16)
-    most = min(most, max(rows // least_rows, 2 if rows >= least_rows else 1))
+    most = min(most, max(rows // least_rows, 2 if 2 * rows >= least_rows else 1))
     return 1 << max(most, 1).bit_length() - 1
 
 
 class Passes:
-    """Runs batches of `examples` through a training plan."""
+    """Runs batches through a training plan. It serves any examples of the shape it was made for."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Passes:
         seed: int = 0,
         keep_sums: bool = False,
     ) -> None:
-        plan, self.examples = training.plan, examples
+        plan, self.rows = training.plan, examples.rows
         self.row_work = 3 * plan.work * examples.times
         shards = _shards(batch_size, self.row_work, weight_count) if split else 1
         lanes = lanes_for(plan, weight_count, examples.times)
@@ -71,14 +71,15 @@ class Passes:
         stride = round_up(weight_count + WIDTH, 16)
         self.gradients = aligned_zeros(shards * stride).reshape(shards, stride)
         frames = ((examples.times + history) * plan.slots + WIDTH) * lanes
+        self.batches = self._epoch_of_batches(batch_size)
         self.spaces = [
             _workspace(training, frames, lanes, keep_sums or plan.needs_sums)
             for _ in range(min(threads, shards))
         ]
 
-    def epoch_of_batches(self, batch_size: int) -> Any:
+    def _epoch_of_batches(self, batch_size: int) -> Any:
         """The batches of one epoch. `number` counts from 0, and `rate` is left unset."""
-        rows = self.examples.rows
+        rows = self.rows
         starts = np.arange(0, rows, batch_size)[:, None] + np.arange(0, batch_size, self.portion)
         starts = starts[starts < rows]
         batches = np.zeros(len(starts), kernels.BATCH)
@@ -86,13 +87,12 @@ class Passes:
         first, end = number * batch_size, np.minimum((number + 1) * batch_size, rows)
         batches["start"], batches["stop"] = starts, np.append(starts[1:], rows)
         batches["fresh"], batches["number"] = starts == first, number
-        # Dividing by the mean importance of all rows keeps a heavy row heavy in a batch of one.
-        mean_importance = self.examples.total_importance / rows
-        batches["scale"] = (batches["stop"] == end) / ((end - first) * mean_importance)
+        batches["scale"] = (batches["stop"] == end) / (end - first)
         return batches
 
     def run(
         self,
+        given: Examples,
         weights: Floats,
         order: Indices,
         batches: Any,
@@ -101,7 +101,6 @@ class Passes:
         position: int = 0,
     ) -> Any:
         """Learn consecutive batches of `order`, and return the summed loss of each."""
-        given = self.examples
         inputs, targets, importance = given.inputs, given.targets, given.importance
         if isinstance(inputs, Feed):
             start, stop = int(batches["start"][0]), int(batches["stop"][-1])
@@ -131,14 +130,16 @@ class Passes:
         others = [pool.submit(feed.make, rows[k : k + share], position + k) for k in starts]
         return np.concatenate([feed.make(rows[:share], position), *(f.result() for f in others)])
 
-    def mean_loss(self, weights: Floats, most_rows: int | None = None) -> float:
+    def mean_loss(self, examples: Examples, weights: Floats, most_rows: int | None = None) -> float:
         """Go over the examples as one batch with no update; the gradient is left in `gradients`."""
-        batches = self.epoch_of_batches(self.examples.rows)
+        batches = self._epoch_of_batches(self.rows)
         batches["scale"] = 0
-        order = np.arange(self.examples.rows)
+        order = np.arange(self.rows)
         chosen = batches if most_rows is None else batches[batches["start"] < most_rows]
-        loss = sum(self.run(weights, order, chosen[k : k + 1])[0] for k in range(len(chosen)))
-        return float(loss / self.examples.total_importance)
+        loss = sum(
+            self.run(examples, weights, order, chosen[k : k + 1])[0] for k in range(len(chosen))
+        )
+        return float(loss / examples.total_importance)
 
 
 def _workspace(

@@ -6,7 +6,7 @@ its own: `at` says where they lie among the dendrites' part of the brain's one f
 
 from array import array
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def source_keys(sources: Indices, delayed: Flags) -> Indices:
     return sources * 2 + delayed
 
 
-def dendrite_keys(sources: Indices, targets: Indices, delayed: Flags) -> Indices:
+def dendrite_keys(sources: Any, targets: Any, delayed: Any) -> Any:
     """One number for each dendrite of a brain. It works on plain numbers too."""
     return targets << 32 | source_keys(sources, delayed)
 

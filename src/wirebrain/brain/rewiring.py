@@ -70,16 +70,13 @@ def disconnect(wiring: Wiring, source: End, target: End, delay: bool | None) -> 
     if target.layer.window:
         raise WiringError(f'"{target.layer.path}" cannot do without its window. Remove the layer.')
     with repacking(wiring) as loose:
-        removed = 0
+        removed, ends = 0, (source.layer, target.layer)
         for number, (block, weights) in enumerate(loose.blocks):
             if isinstance(block, Listed):
                 dendrites = block.columns(0)
-            elif isinstance(block, Window) or (block.source, block.target) != (
-                source.layer,
-                target.layer,
+            elif isinstance(block, Window) or not (
+                (block.source, block.target) == ends and delay in (None, block.delayed)
             ):
-                continue
-            elif delay is not None and block.delayed != delay:
                 continue
             elif source.is_layer and target.is_layer:
                 loose.blocks[number], removed = (Listed(), weights[:0]), removed + block.size
@@ -108,7 +105,7 @@ def remove(wiring: Wiring, ids: Indices) -> None:
             _check_resizable(layer)
         if kept.any() and layer.window and not stays[layer.window.source.ids].any():
             raise WiringError(
-                f'"{layer.path}" reads "{layer.window.source.path}" through a window. Remove it first.'
+                f'"{layer.path}" reads "{layer.window.source.path}", and must go first.'
             )
     with repacking(wiring) as loose:
         for number, (block, weights) in enumerate(loose.blocks):
@@ -186,11 +183,12 @@ def set_activation(wiring: Wiring, layer: LayerRecord, which: slice, kind: Activ
         raise WiringError(f'"{layer.path}" is an input layer, and only passes its values on.')
     if len(before[which]) < layer.size and (is_softmax or layer.is_softmax or layer.window):
         raise WiringError(
-            f'Softmax, convolution and pooling take whole layers. Set brain["{layer.path}"].activation.'
+            "Softmax, convolution and pooling take whole layers. "
+            f'Set brain["{layer.path}"].activation.'
         )
     if is_softmax and (layer.window or any(len(c.neurons) < layer.size for c in layer.cases)):
         raise WiringError(
-            f'"{layer.path}" cannot be softmax, because it has a window or cases for single neurons.'
+            f'"{layer.path}" cannot be softmax: it has a window, or cases for single neurons.'
         )
     if is_softmax != layer.is_softmax:
         wiring.connector = None
@@ -200,7 +198,7 @@ def set_activation(wiring: Wiring, layer: LayerRecord, which: slice, kind: Activ
         layer.activations = before
         wiring.changed()
         raise WiringError(
-            f'"{layer.path}" cannot be softmax, because its neurons feed each other without a delay.'
+            f'"{layer.path}" cannot be softmax: its neurons feed each other without a delay.'
         )
 
 

@@ -110,7 +110,7 @@ def _require(condition: Any, problem: str) -> None:
 
 
 def restore(description: Description, arrays: Arrays) -> "Brain":
-    """The brain that `describe` described. Nonsense may raise Python's own lookup or type errors."""
+    """The brain that was described. Nonsense may raise Python's own lookup or type errors."""
     from wirebrain.brain.brain import Brain
 
     brain = Brain(description["timing"], description["seed"], notes=description["notes"])

@@ -58,7 +58,7 @@ class Mind:
 
     def read_by(self, sources: Indices | int, delayed: Any) -> Floats:
         """What dendrites from these ids read in the last thought."""
-        return self.frames[0, 1 - np.asarray(delayed, int), self.slot_by_id[sources]]
+        return np.asarray(self.frames[0, 1 - np.asarray(delayed, int), self.slot_by_id[sources]])
 
 
 def flatten_pictures(wiring: Wiring, inputs: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The training driver: it calls the compiled loop in slices, and publishes the weights after each."""
+"""The training driver: it runs the compiled loop in slices, and publishes weights after each."""
 
 import math
 import time
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wirebrain.brain.divergence import DivergenceWatch
-from wirebrain.brain.examples import Examples
+from wirebrain.brain.examples import Examples, Feed
 from wirebrain.brain.graph import reaches_outputs
 from wirebrain.brain.lowering import run_bounds, training_plan_of
 from wirebrain.brain.passes import Passes
@@ -36,6 +36,7 @@ from wirebrain.errors import DivergedError, NotFoundError, OptionError, WiringEr
 USUAL_BATCH_SIZE = 32
 SAMPLE_ROWS = 1024  # enough to tell whether huge weights do better than the first ones
 MOST_SLICE_ROWS = 2**19
+MOST_KEPT_FLOATS = 2**20
 _PLAIN = LayerSettings()
 
 
@@ -123,6 +124,34 @@ def loss_passes(wiring: Wiring, examples: Examples) -> Passes:
     return Passes(training_plan_of(wiring, {}, set()), examples, 0, MOST_LANES, split=False)
 
 
+def _set_up(
+    wiring: Wiring, examples: Examples, settings: Settings, batch_size: int
+) -> tuple[Passes, Any]:
+    """The passes and the optimiser's stretches. Small ones are kept, for frequent short calls."""
+    shape = examples.rows, examples.times, isinstance(examples.inputs, Feed), batch_size
+    key, last = (
+        (shape, settings, tuple(settings.layers.items())),
+        wiring.derived("set-up", list[Any]),
+    )
+    if last and last[0] == key:
+        return last[1]  # type: ignore[no-any-return]
+    learners = wiring.derived("learners", lambda: learners_of(wiring))
+    passes = Passes(
+        training_plan_of(wiring, _dropout(wiring, settings), learners),
+        examples,
+        len(wiring.weights),
+        batch_size,
+        threads=settings.threads or usable_cores(),
+        split=settings.split_batches,
+        smoothing=settings.label_smoothing,
+        seed=wiring.seed,
+    )
+    made = passes, _stretches(wiring, settings)
+    if passes.gradients.size + passes.spaces[0].values.size < MOST_KEPT_FLOATS:
+        last[:] = key, made
+    return made
+
+
 class Trainer:
     """One call's worth of training, on a private copy of the weights. The caller holds the lock."""
 
@@ -137,34 +166,27 @@ class Trainer:
             raise OptionError(
                 "rprop learns from all rows at once. Leave batch_size out, or use adam."
             )
-        learners = wiring.derived("learners", lambda: learners_of(wiring))
-        self._passes = Passes(
-            training_plan_of(wiring, _dropout(wiring, settings), learners),
-            examples,
-            count,
-            batch_size,
-            threads=settings.threads or usable_cores(),
-            split=settings.split_batches,
-            smoothing=settings.label_smoothing,
-            seed=wiring.seed,
-        )
-        self._batches = self._passes.epoch_of_batches(batch_size)
+        self._examples = examples
+        self._passes, stretches = _set_up(wiring, examples, settings, batch_size)
+        self._batches = self._passes.batches
         self._per_epoch = int(self._batches["number"][-1]) + 1
         state = wiring.optimizer
         if state is None or state.name != settings.optimizer:
-            state = OptimizerState(settings.optimizer, *np.zeros((2, count), np.float32), 0)
+            zeros = np.zeros(count, np.float32)
+            state = OptimizerState(settings.optimizer, zeros, zeros, 0)
         self._first_update = self._updates = state.updates
         self._weights = _padded(wiring.weights)
         self._optimizer = Optimizer(
             int(Rule[settings.optimizer.upper()]),
             float(settings.momentum),
             float(settings.second_momentum),
-            _stretches(wiring, settings),
+            stretches,
             _padded(state.first),
             _padded(state.second),
         )
         self._watch = DivergenceWatch(
-            wiring.weights, lambda w: loss_passes(wiring, examples).mean_loss(w, SAMPLE_ROWS)
+            wiring.weights,
+            lambda w: loss_passes(wiring, examples).mean_loss(examples, w, SAMPLE_ROWS),
         )
         self._slice_rows = float(SLICE_WORK // self._passes.row_work)
         self.done = 0.0
@@ -190,6 +212,8 @@ class Trainer:
         batches = self._batches_of(count)
         number = batches["number"] + before * self._per_epoch
         batches["number"] = number + self._first_update + 1
+        # Dividing by the mean importance of all rows keeps a heavy row heavy in a batch of one.
+        batches["scale"] *= self.rows / self._examples.total_importance
         done = number / (settings.epochs * self._per_epoch)
         position, losses, first = wiring.epochs_trained * self.rows, np.zeros(len(batches)), 0
         stops = batches["stop"].copy()
@@ -201,7 +225,7 @@ class Trainer:
             factor = SCHEDULES[settings.schedule](np.maximum(done[first:last], self.hurry_to))
             some["rate"] = settings.rate * factor
             found = self._passes.run(
-                self._weights, orders.ravel(), some, self._optimizer, pool, position
+                self._examples, self._weights, orders.ravel(), some, self._optimizer, pool, position
             )
             losses[first:last], first = found, last
             self._publish(found, some)
@@ -209,9 +233,7 @@ class Trainer:
             self._slice_rows = speed * SLICE_SECONDS
             self.done = (before + stops[last - 1] / self.rows) / settings.epochs
             if last == len(batches):
-                means = (
-                    losses.reshape(count, -1).sum(axis=1) / self._passes.examples.total_importance
-                )
+                means = losses.reshape(count, -1).sum(axis=1) / self._examples.total_importance
                 self.history.loss += means.tolist()
                 wiring.epochs_trained += count
             yield
@@ -279,8 +301,10 @@ def train(
         with closing(trainer.slices(1 if judge or progress else 2**62)) as slices:  # type: ignore[type-var]
             for _ in slices:
                 epoch = len(history.loss)
-                if judge and epoch > len(history.validation_loss):
-                    history.validation_loss.append(loss := judge.mean_loss(wiring.weights))
+                if judge and validation and epoch > len(history.validation_loss):
+                    history.validation_loss.append(
+                        loss := judge.mean_loss(validation, wiring.weights)
+                    )
                     if loss < best[0]:
                         best, history.best_epoch = (loss, wiring.weights), epoch
                 if progress and progress(trainer.progress()) in (False, np.False_):
@@ -299,5 +323,5 @@ def gradient_passes(wiring: Wiring, examples: Examples) -> tuple[float, Floats, 
     weights, plan = wiring.weights, training_plan_of(wiring, {}, layers)
     rows = min(examples.rows, MOST_LANES)
     passes = Passes(plan, examples, len(weights), rows, split=False, keep_sums=True)
-    loss = passes.mean_loss(weights)
+    loss = passes.mean_loss(examples, weights)
     return loss, passes.gradients[0, : len(weights)] / np.float32(examples.total_importance), passes

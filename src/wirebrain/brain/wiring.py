@@ -204,7 +204,7 @@ class Wiring:
         slots = self.slots()
         if slots.layer_by_id[neuron] < 0:
             raise NotFoundError("This neuron was removed from its brain.")
-        return slots.layers[slots.layer_by_id[neuron]]
+        return slots.layers[int(slots.layer_by_id[neuron])]
 
     def whole_blocks(self) -> list[Dense | Window]:
         return [block for block in self.blocks if not isinstance(block, Listed)]
@@ -256,7 +256,7 @@ class Wiring:
     def place_of(self, source: int, target: int, delayed: bool) -> int:
         """Where a dendrite's weight lies in `weights`."""
         found = self.incoming(self.layer_of(target), np.array([target]))
-        match: Flags = found.keys == dendrite_keys(source, target, delayed)  # type: ignore[arg-type]
+        match: Flags = found.keys == dendrite_keys(source, target, delayed)
         if not match.any():
             raise NotFoundError("This dendrite was removed from its brain.")
         return int(found.places[match][0])
@@ -275,7 +275,7 @@ def neuron_names(names: Any, taken: Any = ()) -> list[str]:
     listed = list(names)
     if not all(isinstance(name, str) for name in listed):
         raise WiringError(
-            "The names of neurons must be text. For a picture, give shape=(height, width, channels)."
+            "Names of neurons must be text. For a picture, give shape=(height, width, channels)."
         )
     checks.whole(len(listed), "The number of neurons")
     seen = set(taken)

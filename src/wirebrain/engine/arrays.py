@@ -1,5 +1,6 @@
 """Names for the kinds of array that kernels take, and memory laid out for them."""
 
+import ctypes
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ Doubles2 = Annotated[NDArray[np.float64], np.float64, 2]
 Indices = Annotated[NDArray[np.int64], np.int64, 1]
 Indices2 = Annotated[NDArray[np.int64], np.int64, 2]
 Flags = Annotated[NDArray[np.bool_], np.bool_, 1]
+Pictures = Annotated[NDArray[np.uint8], np.uint8, 4]  # (pictures, height, width, channels)
 Record = Any  # one element of a structured array, whose fields kernels read as attributes
 
 CACHE_LINE = 64
@@ -22,7 +24,7 @@ CACHE_LINE = 64
 def aligned_zeros(count: int) -> Floats:
     """Zeros that start on a cache line, so that no whole vector straddles two."""
     spare = np.zeros(count + CACHE_LINE // 4, np.float32)
-    skip = -spare.__array_interface__["data"][0] % CACHE_LINE // 4
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) % CACHE_LINE // 4
     return spare[skip : skip + count]
 
 

@@ -17,10 +17,17 @@ from wirebrain.engine.forward import (
     position,
     window,
 )
-from wirebrain.engine.matmul import Extent, Matrix, matmul, transpose
+from wirebrain.engine.matmul import Extent, Matrix, clear, matmul, transpose
 from wirebrain.engine.plan import Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import fma, load, splat, store, total, where
+
+
+class Gradient(NamedTuple):
+    """One number for each weight. When `fresh`, what it holds is stale, and is replaced."""
+
+    data: Floats
+    fresh: bool
 
 
 class Goal(NamedTuple):
@@ -73,7 +80,12 @@ def _softmax_back(step: Record, frame: Frame, errors: Floats) -> None:
 
 
 @inline
-def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Floats) -> None:
+def _collect(gradient: Gradient, at: int, share: float) -> None:
+    gradient.data[at] = share if gradient.fresh else gradient.data[at] + share
+
+
+@inline
+def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradient) -> None:
     """`step.filters` biases serve the step's neurons in rotation."""
     lanes, start = frame.lanes, position(frame, step.target)
     pixels = step.targets // step.filters
@@ -82,7 +94,7 @@ def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Floats)
         for pixel in range(pixels):
             for lane in range(0, lanes, WIDTH):
                 whole += load(errors, start + (pixel * step.filters + k) * lanes + lane)
-        gradient[step.weights + k] += total(whole)
+        _collect(gradient, step.weights + k, total(whole))
 
 
 @inline
@@ -97,7 +109,7 @@ def _errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int
 
 
 @inline
-def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Floats) -> None:
+def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradient) -> None:
     lanes, channels, filters = frame.lanes, step.channels, step.filters
     for y in range(step.out_height):
         tap_y, top, rows = window(y, step.height, step)
@@ -117,7 +129,7 @@ def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Float
                 patch = Matrix(frame.values, corner, lanes, 1, step.stride * channels * lanes)
                 first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
                 size = Extent(columns * channels, filters, lanes, run, 1)
-                matmul(Matrix(gradient, first, filters, 1, 0), patch, turned, size)
+                matmul(Matrix(gradient.data, first, filters, 1, 0), patch, turned, size)
             x += run
 
 
@@ -159,12 +171,12 @@ def _pool_back(step: Record, frame: Frame, errors: Floats) -> None:
 
 
 @inline
-def _listed_gradient(dendrites: Listed, frame: Frame, errors: Floats, gradient: Floats) -> None:
+def _listed_gradient(dendrites: Listed, frame: Frame, errors: Floats, gradient: Gradient) -> None:
     for d in dendrites:
         source, target, whole = position(frame, d.source), position(frame, d.target), splat(0)
         for lane in range(0, frame.lanes, WIDTH):
             whole = fma(load(frame.values, source + lane), load(errors, target + lane), whole)
-        gradient[d.weight] += total(whole)
+        _collect(gradient, d.weight, total(whole))
 
 
 @inline
@@ -183,11 +195,11 @@ def backward(
     weights: Floats,
     frame: Frame,
     errors: Floats,
-    gradient: Floats,
+    gradient: Gradient,
     goal: Goal,
     key: int,
 ) -> float:
-    """Add the frame's share to `gradient` and to the errors of the frame before; return its loss."""
+    """Add this frame's share to `gradient` and to the earlier frame's errors; return its loss."""
     lanes, loss = frame.lanes, 0.0
     for step in steps:
         start, source = position(frame, step.target), position(frame, step.source)
@@ -199,8 +211,8 @@ def backward(
             matmul(Matrix(errors, source, lanes, 1, 0), by_source, here, size)
         elif step.op == Op.DENSE_GRADIENT:
             turned = _errors_by_lane(frame, errors, step.target, step.targets, 0)
-            block = Matrix(gradient, step.weights, step.targets, 1, 0)
-            size = Extent(step.sources, step.targets, lanes, 1, 1)
+            block = Matrix(gradient.data, step.weights, step.targets, 1, 0)
+            size = Extent(step.sources, step.targets, lanes, 1, 1 - gradient.fresh)
             matmul(block, Matrix(frame.values, source, lanes, 1, 0), turned, size)
         elif step.op == Op.BIAS_GRADIENT:
             _bias_gradient(step, frame, errors, gradient)
@@ -222,6 +234,8 @@ def backward(
         elif step.op == Op.CONVOLVE:
             _convolve_back(step, frame, errors, weights)
         elif step.op == Op.FILTER_GRADIENT:
+            if gradient.fresh:
+                clear(gradient.data, step.weights, step.size**2 * step.channels * step.filters)
             _filter_gradient(step, frame, errors, gradient)
         elif step.op == Op.DROP:
             _drop_back(step, frame, errors, key)

@@ -22,8 +22,8 @@ from numba.extending import lower_builtin
 P = ParamSpec("P")
 R = TypeVar("R")
 
-KERNEL_MODULES = ("training", "running", "teaching", "ordering")
-NOTICE = "Compiling Wirebrain's engine for this computer. This happens once and takes about 15 s."
+KERNEL_MODULES = ("training", "running", "teaching", "ordering", "encoding", "warping")
+NOTICE = "Compiling Wirebrain's engine for this computer. This happens once and takes about 10 s."
 
 # Kernels allocate nothing, so they do without Numba's reference counts, which cost more than the
 # arithmetic of a small layer.

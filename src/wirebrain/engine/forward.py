@@ -20,6 +20,7 @@ from wirebrain.engine.vectors import (
     at_least,
     fma,
     load,
+    load_part,
     scalar_fma,
     splat,
     store,
@@ -202,6 +203,8 @@ def gather(target: Matrix, source: Floats3, rows: Indices, time: int, scratch: F
     for lane in range(0, target.down, WIDTH):
         for k in range(WIDTH):
             row = rows[min(lane + k, len(rows) - 1)]
-            copy(scratch, k * width, source, (row * times + time) * width, width)
+            start = (row * times + time) * width
+            for j in range(0, width, WIDTH):  # the next row overwrites what spills over
+                store(scratch, k * width + j, load_part(source, start + j, width - j))
         into = Matrix(target.data, target.at + lane, target.down, 1, 0)
         transpose(into, Matrix(scratch, 0, width, 1, 0), WIDTH, width)

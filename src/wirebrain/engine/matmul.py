@@ -4,7 +4,9 @@ Each element of a product is summed in order of depth, whichever tile it falls i
 row's answer does not depend on its place in a batch, and why `think` and `run` agree to the bit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy as shallow_copy
 from typing import Any, NamedTuple
 
 from numba import types
@@ -13,7 +15,7 @@ from numba.extending import intrinsic
 
 from wirebrain.engine.arrays import Floats
 from wirebrain.engine.compiling import inline, routine
-from wirebrain.engine.processor import I64, WIDTH
+from wirebrain.engine.processor import I64, WIDTH, call
 from wirebrain.engine.vectors import (
     INTEGER_LANES,
     ZEROS,
@@ -27,7 +29,7 @@ from wirebrain.engine.vectors import (
 
 TILE_ROWS, TILE_VECTORS = 6, 2  # twelve sums, two operands and a broadcast: sixteen registers
 ROW_VECTORS = 8  # a lone row needs this many independent sums to hide the adder's latency
-DEPTH_BLOCK = 128  # keeps both operands' panels in the nearest caches
+DEPTH_BLOCK = 64  # keeps both operands' panels in the nearest caches
 
 
 class Matrix(NamedTuple):
@@ -41,7 +43,10 @@ class Matrix(NamedTuple):
 
 
 class Extent(NamedTuple):
-    """The product is (rows, columns), summed over depth and pages, onto its old value or zero."""
+    """The product is (rows, columns), summed over depth and pages, onto its old value or zero.
+
+    No size may be zero.
+    """
 
     rows: int
     columns: int
@@ -57,19 +62,44 @@ class _Operand:
         data, self.at, self.down, self.right, self.across = cgutils.unpack_tuple(builder, value)
         self.memory, self.builder = Memory(context, builder, kind[0], data), builder
 
-    def position(self, row: Any, column: Any, page: Any = None) -> Any:
-        at = self.at
-        for index, stride in ((page, self.across), (row, self.down), (column, self.right)):
-            if index is not None:
-                at = self.builder.add(at, self.builder.mul(index, stride))
-        return at
+    def position(self, row: Any, column: Any = None) -> Any:
+        at = self.builder.add(self.at, self.builder.mul(row, self.down))
+        return at if column is None else self.builder.add(at, self.builder.mul(column, self.right))
+
+    def shifted(self, row: Any, column: Any) -> "_Operand":
+        part = shallow_copy(self)
+        part.at = self.position(row, column)
+        return part
+
+    def page(self, number: Any) -> Any:
+        return self.builder.add(self.at, self.builder.mul(number, self.across))
+
+
+@contextmanager
+def _repeat(builder: Any, count: Any, *cursors: tuple[Any, Any]) -> Iterator[list[Any]]:
+    """Emit a loop that runs at least once, and yield the positions of (start, stride) cursors.
+
+    Given only an index, LLVM merges nested loops into one and multiplies for every address.
+    """
+    before, body = builder.block, builder.append_basic_block("repeat")
+    builder.branch(body)
+    builder.position_at_end(body)
+    cursors = ((count, I64(-1)), *cursors)
+    positions = [builder.phi(I64) for _ in cursors]
+    yield positions[1:]
+    for position, (start, stride) in zip(positions, cursors, strict=True):
+        position.add_incoming(start, before)
+        position.add_incoming(builder.add(position, stride), builder.block)
+    after = builder.append_basic_block("after")
+    builder.cbranch(builder.icmp_signed("!=", positions[0], I64(1)), body, after)
+    builder.position_at_end(after)
 
 
 def _emit_tile(
     builder: Any, operands: Sequence[_Operand], extent: Sequence[Any], shape: tuple[int, int, bool]
 ) -> None:
     """Emit the product for `shape`: rows, vectors, and whether the last vector may be partial."""
-    (c, a, b), (_, columns, depth, pages, accumulate) = operands, extent
+    (c, a, b), (columns, depth, pages, accumulate) = operands, extent
     rows, vectors, ragged = shape
     rooms = [None] * vectors
     if ragged:
@@ -80,59 +110,72 @@ def _emit_tile(
         for vector in range(vectors)
     }
 
-    def place(matrix: _Operand, row: Any, vector: int, page: Any = None) -> Any:
-        return builder.add(matrix.position(row, None, page), I64(vector * WIDTH))
+    def place(row: int, vector: int) -> Any:
+        return builder.add(c.position(I64(row)), I64(vector * WIDTH))
 
     for cell in cells.values():
         builder.store(ZEROS, cell)
     with builder.if_then(cgutils.is_not_null(builder, accumulate)):
         for (row, vector), cell in cells.items():
-            builder.store(c.memory.load(place(c, I64(row), vector), rooms[vector]), cell)
-    with cgutils.for_range(builder, pages) as page, cgutils.for_range(builder, depth) as k:
-        right = [b.memory.load(place(b, k.index, v, page.index), rooms[v]) for v in range(vectors)]
+            builder.store(c.memory.load(place(row, vector), rooms[vector]), cell)
+    # The maximum changes nothing, but hides from LLVM that the rows are evenly spaced. It would
+    # reach each from the one before, in a chain of additions slower than the products.
+    offsets = [
+        call(builder, "llvm.smax.i64", I64, builder.mul(I64(row), a.down), I64(0))
+        for row in range(rows)
+    ]
+    with (
+        cgutils.for_range(builder, pages) as page,
+        _repeat(builder, depth, (a.page(page.index), a.right), (b.page(page.index), b.down)) as at,
+    ):
+        right = [
+            b.memory.load(builder.add(at[1], I64(v * WIDTH)), rooms[v]) for v in range(vectors)
+        ]
         for row in range(rows):
-            left = emit_splat(builder, a.memory.scalar(a.position(I64(row), k.index, page.index)))
+            left = emit_splat(builder, a.memory.scalar(builder.add(at[0], offsets[row])))
             for vector in range(vectors):
                 cell = cells[row, vector]
                 added = emit_math(builder, "fmuladd", left, right[vector], builder.load(cell))
                 builder.store(added, cell)
     for (row, vector), cell in cells.items():
-        c.memory.store(place(c, I64(row), vector), builder.load(cell), rooms[vector])
+        c.memory.store(place(row, vector), builder.load(cell), rooms[vector])
 
 
-def _tiles(shapes: Sequence[tuple[int, int, bool]]) -> Any:
-    """An intrinsic that computes one tile with the first of `shapes` that fits its extent."""
+def _bands(builder: Any, size: Any, unit: int) -> Iterator[tuple[Any, int, bool]]:
+    """Emit a loop over whole units of `size`, and a branch for each possible remainder.
+
+    Yields (start, length, whether it is a remainder) inside each.
+    """
+    whole, rest = builder.udiv(size, I64(unit)), builder.urem(size, I64(unit))
+    with cgutils.for_range(builder, whole) as loop:
+        yield builder.mul(loop.index, I64(unit)), unit, False
+    step = WIDTH if unit > TILE_ROWS else 1
+    steps = builder.udiv(builder.add(rest, I64(step - 1)), I64(step))
+    for length in range(step, unit + (step > 1), step):
+        with builder.if_then(builder.icmp_signed("==", steps, I64(length // step))):
+            yield builder.sub(size, rest), length, True
+
+
+def _tiled(tile_rows: int, tile_vectors: int) -> Any:
+    """An intrinsic that covers a product with tiles of this size, and smaller ones at the edges."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        operands = [_Operand(context, builder, signature.args[k], arguments[k]) for k in range(3)]
-        extent = cgutils.unpack_tuple(builder, arguments[3])
-        done = builder.append_basic_block("tile.done")
-        for rows, vectors, ragged in shapes:
-            fewest = (vectors - 1) * WIDTH + 1 if ragged else vectors * WIDTH
-            fits = builder.and_(
-                builder.icmp_signed(">=", extent[0], I64(rows)),
-                builder.icmp_signed(">=", extent[1], I64(fewest)),
-            )
-            with builder.if_then(fits):
-                _emit_tile(builder, operands, extent, (rows, vectors, ragged))
-                builder.branch(done)
-        builder.branch(done)
-        builder.position_at_end(done)
+        builder.function.attributes.add("optsize")  # unrolled, the loops run out of registers
+        c, a, b = (_Operand(context, builder, signature.args[k], arguments[k]) for k in range(3))
+        height, width, *rest = cgutils.unpack_tuple(builder, arguments[3])
+        for i, rows, _ in _bands(builder, height, tile_rows):
+            for j, columns, ragged in _bands(builder, width, tile_vectors * WIDTH):
+                corners = c.shifted(i, j), a.shifted(i, I64(0)), b.shifted(I64(0), j)
+                extent = builder.sub(width, j), *rest
+                _emit_tile(builder, corners, extent, (rows, columns // WIDTH, ragged))
 
-    def tile(_: Any, c: Any, a: Any, b: Any, extent: Any) -> Any:
+    def tiled(_: Any, c: Any, a: Any, b: Any, extent: Any) -> Any:
         return types.void(c, a, b, extent), emit
 
-    return intrinsic(tile)
+    return intrinsic(tiled)
 
 
-_tile = _tiles(
-    [
-        (rows, vectors, ragged)
-        for rows in range(TILE_ROWS, 0, -1)
-        for vectors, ragged in ((2, False), (2, True), (1, True))
-    ]
-)
-_row_tile = _tiles([(1, vectors, True) for vectors in range(ROW_VECTORS, 0, -1)])
+_product, _row_product = _tiled(TILE_ROWS, TILE_VECTORS), _tiled(1, ROW_VECTORS)
 
 
 @intrinsic
@@ -151,20 +194,14 @@ def matmul(c: Matrix, a: Matrix, b: Matrix, extent: Extent) -> None:
     """c (+)= a @ b. The rows of `c` and of `b` must be contiguous."""
     for k in range(0, extent.depth, DEPTH_BLOCK):
         depth = min(DEPTH_BLOCK, extent.depth - k)
-        for i in range(0, extent.rows, TILE_ROWS):
-            for j in range(0, extent.columns, TILE_VECTORS * WIDTH):
-                rest = Extent(
-                    extent.rows - i, extent.columns - j, depth, extent.pages, extent.accumulate + k
-                )
-                _tile(shifted(c, i, j), shifted(a, i, k), shifted(b, k, j), rest)
+        block = Extent(extent.rows, extent.columns, depth, extent.pages, extent.accumulate + k)
+        _product(c, shifted(a, 0, k), shifted(b, k, 0), block)
 
 
 @routine
 def row_matmul(c: Matrix, a: Matrix, b: Matrix, extent: Extent) -> None:
     """`matmul` for an `a` of one row."""
-    for j in range(0, extent.columns, ROW_VECTORS * WIDTH):
-        rest = Extent(1, extent.columns - j, extent.depth, extent.pages, extent.accumulate)
-        _row_tile(shifted(c, 0, j), a, shifted(b, 0, j), rest)
+    _row_product(c, a, b, Extent(1, extent.columns, extent.depth, extent.pages, extent.accumulate))
 
 
 @intrinsic
@@ -173,7 +210,7 @@ def _transpose_square(_: Any, target: Any, source: Any, keep: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         to, of = (_Operand(context, builder, signature.args[k], arguments[k]) for k in range(2))
-        rows = [of.memory.load(of.position(I64(row), None)) for row in range(WIDTH)]
+        rows = [of.memory.load(of.position(I64(row))) for row in range(WIDTH)]
         block = WIDTH // 2
         while block:  # swap the off-diagonal blocks, at ever finer sizes
             low = [lane + WIDTH - block if lane & block else lane for lane in range(WIDTH)]
@@ -185,7 +222,7 @@ def _transpose_square(_: Any, target: Any, source: Any, keep: Any) -> Any:
             block //= 2
         for row, vector in enumerate(rows):
             with builder.if_then(builder.icmp_signed("<", I64(row), arguments[2]), likely=True):
-                to.memory.store(to.position(I64(row), None), vector)
+                to.memory.store(to.position(I64(row)), vector)
 
     return types.void(target, source, types.int64), emit
 

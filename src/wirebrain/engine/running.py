@@ -17,6 +17,11 @@ def _is_finite(numbers: Floats, start: int, count: int) -> bool:
     return bool(total(poison) == 0)
 
 
+@kernel
+def is_finite(numbers: Floats) -> bool:
+    return _is_finite(numbers, 0, len(numbers))
+
+
 @brief_kernel
 def think(
     steps: Steps, listed: Listed, weights: Floats, mind: Floats2, inputs: Floats, outputs: Floats

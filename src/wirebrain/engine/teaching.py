@@ -36,7 +36,8 @@ def teach(
             copy(got, 0, weights, biases, stride)
             case = Matrix(cases[row], 0, 0, 1, 0)
             size = Extent(1, stride, dendrites, 1, 1)
-            row_matmul(Matrix(got, 0, 0, 1, 0), case, Matrix(weights, 0, stride, 1, 0), size)
+            if dendrites:
+                row_matmul(Matrix(got, 0, 0, 1, 0), case, Matrix(weights, 0, stride, 1, 0), size)
             if activation == Activation.SOFTMAX:
                 softmax(got, got, 0, neurons, 1)
             else:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from wirebrain.engine.arrays import Doubles2, Floats, Floats2, Floats3, Indices, Indices2
-from wirebrain.engine.backward import Goal, backward
+from wirebrain.engine.backward import Goal, Gradient, backward
 from wirebrain.engine.compiling import inline, kernel, routine
 from wirebrain.engine.forward import Frame, forward, gather
 from wirebrain.engine.matmul import Matrix, clear
@@ -114,7 +114,7 @@ def _learn_rows(
     space: Workspace,
     rows: Indices,
     weights: Floats,
-    gradient: Floats,
+    gradient: Gradient,
     key: int,
 ) -> float:
     """Add the gradient of up to `program.lanes` rows or sequences, and return their loss."""
@@ -148,8 +148,9 @@ def _learn_rows(
                 space.importance[lane] = 1
         for output in range(widths):
             clear(space.importance, output * lanes + len(rows), lanes - len(rows))
+        share = Gradient(gradient.data, gradient.fresh and time == times - 1)
         loss += backward(
-            program.backward, program.listed, weights, frame, space.errors, gradient, goal, key
+            program.backward, program.listed, weights, frame, space.errors, share, goal, key
         )
     return loss
 
@@ -181,12 +182,14 @@ def train(
             if not atomic_advance(job.counters, (1 + shard) * COUNTER_SPACING, phase):
                 continue
             if phase % 2 == 0:
-                gradient, loss = job.gradients[shard], 0.0
-                clear(gradient, 0, len(gradient) * batch.fresh)
                 share = (batch.stop - batch.start + shards - 1) // shards + WIDTH - 1 & -WIDTH
-                stop = min(batch.start + (shard + 1) * share, batch.stop)
-                for start in range(batch.start + shard * share, stop, program.lanes):
+                first, loss = batch.start + shard * share, 0.0
+                stop = min(first + share, batch.stop)
+                if batch.fresh and stop <= first:
+                    clear(job.gradients[shard], 0, job.gradients.shape[1])
+                for start in range(first, stop, program.lanes):
                     rows = job.order[start : min(start + program.lanes, stop)]
+                    gradient = Gradient(job.gradients[shard], batch.fresh > 0 and start == first)
                     key = mix(mix(program.seed + batch.number) + start - batch.start)
                     loss += _learn_rows(program, examples, space, rows, job.weights, gradient, key)
                 job.losses[phase // 2, shard] = loss

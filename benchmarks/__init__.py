@@ -1,0 +1,1 @@
+"""Wirebrain beside its peers. Run `python -m benchmarks --help`."""

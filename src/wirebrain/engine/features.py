@@ -1,0 +1,37 @@
+"""The table of features that turns a table's values into inputs. Exporters interpret it too."""
+
+from enum import IntEnum
+
+import numpy as np
+
+SOFT_LIMIT = 3.0
+
+
+class Feature(IntEnum):
+    """What fills `count` inputs from `first` on, given the float64 value of `column`."""
+
+    # x = float32((value - centre) * scale), or 0 for a gap. The first input is
+    # x / sqrt(1 + (x / SOFT_LIMIT)^2); each further input i is
+    # clip((x - lows[i]) * slopes[i], 0, 1) - 0.5.
+    NUMBER = 0
+    # 1 for the category whose index the value is; all 0 for a gap or any other index.
+    CATEGORY = 1
+    # 1 for a gap.
+    GAP = 2
+    # 1 if the value equals `centre`.
+    EQUALS = 3
+    # The sine and cosine of 2 pi (value - centre) * scale; both 0 for a gap.
+    CYCLE = 4
+
+
+FEATURE = np.dtype(
+    [
+        ("op", "i8"),
+        ("column", "i8"),
+        ("first", "i8"),
+        ("count", "i8"),
+        ("centre", "f8"),
+        ("scale", "f8"),
+    ],
+    align=True,
+)
