@@ -192,6 +192,7 @@ class Trainer:
         self.done = 0.0
         # The schedule follows the share of updates done. A time budget can hurry it along.
         self.hurry_to = 0.0
+        self.pause_every = 2**62  # a slice always ends at a multiple of this many epochs
 
     def slices(self, most_epochs: int = 2**62) -> Iterator[None]:
         """Train, and pause after each slice, which never spans more than `most_epochs` epochs."""
@@ -203,6 +204,7 @@ class Trainer:
                 fitting = (
                     int(min(self._slice_rows, self._passes.most_rows, MOST_SLICE_ROWS)) // self.rows
                 )
+                left = min(left, self.pause_every - len(self.history.loss) % self.pause_every)
                 yield from self._epochs(max(1, min(left, most_epochs, fitting)), pool)
 
     def _epochs(self, count: int, pool: Executor | None) -> Iterator[None]:
@@ -307,7 +309,8 @@ def train(
                     )
                     if loss < best[0]:
                         best, history.best_epoch = (loss, wiring.weights), epoch
-                if progress and progress(trainer.progress()) in (False, np.False_):
+                answer: object = progress(trainer.progress()) if progress else None
+                if answer is False or answer is np.False_:
                     break
                 if patience and epoch - (history.best_epoch or 0) >= patience:
                     break
