@@ -1,0 +1,83 @@
+"""Files: `.brain`, XML and FANN in; `.brain`, XML, ONNX, C and pictures out."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from wirebrain.brain import Brain
+from wirebrain.errors import FileError, OptionError, listing
+from wirebrain.files import PathLike, read_file, write_file
+from wirebrain.formats.brain_file import from_brain_file, to_brain_file
+from wirebrain.model.model import Model
+
+MOST_BYTES = 4 * 2**30
+SAVED = (".brain", ".xml")
+EXPORTED = (".onnx", ".h", ".svg", ".png")
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"wirebrain.{name}")
+
+
+def check_extension(path: PathLike, allowed: tuple[str, ...] = SAVED + EXPORTED) -> str:
+    extension = Path(path).suffix.lower()
+    if extension not in allowed:
+        raise OptionError(
+            f"The name {path} must end in one of {listing(allowed)}, which says the format."
+        )
+    return extension
+
+
+def to_bytes(brain_or_model: Brain | Model, name: PathLike) -> bytes:
+    """The content that `save` would write under this name."""
+    extension = check_extension(name)
+    model = Model(brain_or_model) if isinstance(brain_or_model, Brain) else brain_or_model
+    model = getattr(model, "model_", model)  # a fitted estimator
+    if not isinstance(model, Model):
+        raise OptionError(f"save takes a Brain or a Model first and then the path, not {model!r}.")
+    content: bytes
+    with model._growing:
+        if extension == ".brain":
+            content = to_brain_file(model)
+        elif extension == ".xml":
+            content = _module("formats.xml_writing").to_xml(model)
+        elif extension == ".onnx":
+            content = _module("formats.onnx").to_onnx(model)
+        elif extension == ".h":
+            content = _module("formats.c").to_header(model, Path(name).stem).encode()
+        elif extension == ".svg":
+            content = _module("brain.diagram").to_svg(model.brain).encode()
+        else:
+            content = _module("brain.diagram").to_png(model.brain)
+    return content
+
+
+def save(brain_or_model: Brain | Model, path: PathLike) -> None:
+    """Write `.brain`, `.xml`, `.onnx`, `.h`, `.svg` or `.png`. A failure leaves any old file whole."""
+    if not isinstance(path, str) and not hasattr(path, "__fspath__"):
+        raise OptionError(f"save takes a Brain or a Model first and then the path, not {path!r}.")
+    write_file(path, to_bytes(brain_or_model, path))
+
+
+def from_bytes(content: bytes, name: str) -> Model:
+    """The model in a file's content, whatever it is called. Messages call it `name`."""
+    start = content[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    model: Model
+    if content[8:9] == b"{" and content[4:8] == bytes(4):
+        model = from_brain_file(content, name)
+    elif start.startswith(b"<"):
+        model = _module("formats.xml_reading").from_xml(content, name)
+    elif start.startswith(b"FANN_"):
+        model = _module("formats.fann").from_fann(content, name)
+    else:
+        state = "is empty" if not content else "is not a model"
+        raise FileError(
+            f"{name} {state}. Give a .brain file, as `wirebrain train` makes, an XML brain, or a "
+            "FANN .net file."
+        )
+    return model
+
+
+def load(path: PathLike) -> Model:
+    """Open a `.brain` file, an XML brain or a FANN `.net` file. A bare brain is its `.brain`."""
+    return from_bytes(read_file(path, MOST_BYTES), Path(path).name)

@@ -1,0 +1,1 @@
+"""A model is an encoder and a brain. Here are the recipes that make one, and its scores."""

@@ -1,11 +1,12 @@
 """CSV output in which no text can run as a spreadsheet formula."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wirebrain.data.tables.cells import Cells, spell, text_cells
 
@@ -14,29 +15,35 @@ _HARMLESS = r"^[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?$"
 _ROWS_AT_ONCE = 65_536
 
 
-def write_csv(frames: Iterable[Any], stream: BinaryIO) -> None:
-    """Write DataFrames with the same columns as one UTF-8 file with one header."""
+def write_csv(frames: Iterable[Mapping[str, NDArray[Any]]], stream: BinaryIO) -> None:
+    """Write chunks of named columns as one UTF-8 file with one header."""
     for number, frame in enumerate(frames):
+        names = list(frame)
         if number == 0:
-            _write_lines([_guarded(text_cells([str(name)])) for name in frame.columns], stream)
-        for first in range(0, len(frame), _ROWS_AT_ONCE):
-            part = frame.iloc[first : first + _ROWS_AT_ONCE]
-            _write_lines([_cells(column) for _, column in part.items()], stream)
+            _write_lines([_guarded(text_cells([str(name)])) for name in names], stream)
+        columns = [np.asarray(frame[name]) for name in names]
+        for first in range(0, len(columns[0]), _ROWS_AT_ONCE):
+            _write_lines([_cells(c[first : first + _ROWS_AT_ONCE]) for c in columns], stream)
 
 
-def _cells(column: Any) -> Cells:
-    if column.dtype.kind in "iuf":
-        return pa.array(column).cast(pa.large_string()).fill_null("")
-    if getattr(column.dtype, "storage", None) == "pyarrow" and column.dtype.kind in "OU":
-        return _guarded(pa.array(column).cast(pa.large_string()).fill_null(""))
-    values = column.to_numpy(object)
-    return _guarded(text_cells([v if isinstance(v, str) else spell(v) for v in values]))
+def _text(text: str) -> Any:
+    return text_cells([text]).cast(pa.large_string())[0]
+
+
+def _cells(values: NDArray[Any]) -> Cells:
+    if values.dtype.kind not in "iuf":
+        return _guarded(
+            text_cells([v if isinstance(v, str) else spell(v) for v in values.tolist()])
+        )
+    # Built from buffers, because `pa.array` and `pa.scalar` would spend 0.3 s importing pandas.
+    buffers = np.packbits(~np.isnan(values), bitorder="little"), np.ascontiguousarray(values)
+    kind = pa.from_numpy_dtype(values.dtype)
+    numbers = pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, buffers)))
+    return pc.coalesce(numbers.cast(pa.large_string()), _text(""))
 
 
 def _join(*parts: Cells | str, between: str = "") -> Cells:
-    texts = [
-        pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, between)
-    ]
+    texts = [_text(p) if isinstance(p, str) else p for p in (*parts, between)]
     return pc.binary_join_element_wise(*texts)
 
 

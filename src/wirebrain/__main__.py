@@ -1,0 +1,3 @@
+from wirebrain.cli import main
+
+main()

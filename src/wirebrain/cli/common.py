@@ -1,0 +1,176 @@
+"""What commands share: options, messages, the progress bar, and the choice of output files."""
+
+import itertools
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from wirebrain.errors import FileError, OptionError
+
+if TYPE_CHECKING:
+    from wirebrain.brain import Brain, Progress
+    from wirebrain.brain.settings import ProgressCallback
+    from wirebrain.model.model import Model
+    from wirebrain.model.scoring import Evaluation
+
+ModelFile = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A .brain, .xml or FANN .net file.")
+]
+DataFile = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of pictures.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="MODEL", help="Where to save. By default, an unused name."
+    ),
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report page.")]
+Header = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Whether the first row has names.")
+]
+Separator = Annotated[
+    str | None, typer.Option(metavar="CHAR", help='Between cells; or "tab" or "space".')
+]
+Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help='The decimal mark: "." or ",".')]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of the text, such as cp1251.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook; or its number.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+]
+Labels = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The labels of an IDX file of pictures.")
+]
+
+_READING = ("header", "separator", "decimal", "encoding", "sheet", "day_first", "labels")
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "?")
+
+
+def reading(context: typer.Context) -> dict[str, object]:
+    """The options that were given about how to read the data."""
+    return {name: value for name in _READING if (value := context.params.get(name)) is not None}
+
+
+def show(text: object = "") -> None:
+    """A result. Text from a user's file cannot steer the terminal."""
+    print(str(text).translate(_CONTROLS))
+
+
+def say(text: object = "") -> None:
+    """Progress or a notice."""
+    print(str(text).translate(_CONTROLS), file=sys.stderr, flush=True)
+
+
+def aligned(rows: list[tuple[str, ...]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator["ProgressCallback"]:
+    """A bar at a terminal, and elsewhere a line at each quarter."""
+    if not sys.stderr.isatty():
+        quarters = [1.0, 0.75, 0.5, 0.25]
+
+        def print_quarters(progress: "Progress") -> None:
+            if quarters and progress.done >= quarters[-1]:
+                say(f"{title} {progress.done:.0%} {_losses(progress)}".rstrip())
+                quarters[:] = [mark for mark in quarters if mark > progress.done]
+
+        yield print_quarters
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        title,
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+        "{task.description}",
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda progress: bar.update(
+            task, completed=progress.done, description=_losses(progress)
+        )
+
+
+def _losses(progress: "Progress") -> str:
+    named = ("loss", progress.loss), ("held-out loss", progress.validation_loss)
+    return ", ".join(f"{name} {loss:.3g}" for name, loss in named if loss is not None)
+
+
+def unused_name(stem: str, extension: str = ".brain") -> Path:
+    names = (Path(f"{stem}{f'-{n}' * (n > 1)}{extension}") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def stem_of(data: Path) -> str:
+    return Path(data.resolve().name.removesuffix(".gz")).stem or "model"
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written or that is an input."""
+    if output is None:
+        return
+    for given in inputs:
+        if given is None or not given.exists():
+            continue
+        if given.is_dir() and output.is_file() and given.resolve() in output.resolve().parents:
+            from wirebrain.data.pictures import holds_pictures
+
+            given = output if holds_pictures(output) else given
+        if output.is_file() and output.samefile(given):
+            raise OptionError(
+                f"{output} is an input of this command, so it will not be replaced. Choose another name."
+            )
+    if output.is_dir():
+        raise FileError(f"{output} is a folder. Give the name of a file.")
+    if not output.exists() or output.is_file():
+        folder = output.resolve().parent
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise FileError(
+                f"Cannot write {output}: the folder {output.parent} does not exist, or is read-only."
+            )
+
+
+def check_model_output(output: Path | None, *inputs: Path | None) -> None:
+    from wirebrain.formats import SAVED, check_extension
+
+    check_output(output or unused_name("model"), *inputs)
+    if output is not None:
+        check_extension(output, SAVED)
+
+
+def save_model(
+    model: "Model | Brain", output: Path | None, stem: str, extension: str = ".brain"
+) -> Path:
+    """Save under the name given, or else under an unused one."""
+    from wirebrain.formats import save
+
+    path = output or unused_name(stem, extension)
+    save(model, path)
+    show(f"Saved {path}")
+    return path
+
+
+def save_interrupted(model: "Model | Brain", output: Path | None, stem: str) -> NoReturn:
+    from wirebrain.formats import save
+
+    path = unused_name(str(output.with_suffix("")) if output else stem, ".interrupted.brain")
+    save(model, path)
+    say(f"Stopped. What was learnt so far is in {path}")
+    raise typer.Exit(130)
+
+
+def write_report(model: "Model", evaluation: "Evaluation | None", path: Path, data: Path) -> None:
+    from wirebrain.files import write_file
+    from wirebrain.report import report_page
+
+    write_file(path, report_page(model, evaluation, title=data.resolve().name).encode())
+    say(f"Wrote {path}")

@@ -1,0 +1,222 @@
+"""Training several nets side by side, in rounds, so that all are equally far at any moment."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from wirebrain.brain import Brain, LayerSettings, Progress
+from wirebrain.brain.examples import Examples, Feed, examples_for
+from wirebrain.brain.settings import ProgressCallback, Settings
+from wirebrain.brain.training import Trainer, loss_passes
+from wirebrain.data.encoders import Batch, Encoder, PictureEncoder
+from wirebrain.engine.arrays import Floats, Indices
+from wirebrain.engine.threads import spread, usable_cores
+from wirebrain.engine.warping import Warp
+from wirebrain.model.folds import Numbers
+from wirebrain.model.recipe import Recipe
+
+MOST_HELD_FLOATS = 2**23  # larger inputs are encoded as they are needed
+MOST_JUDGED_ROWS = 10_000
+CHECKS = 30  # how often held-out rows are looked at
+ROUND_WORK = 4e9  # multiplications; a round is also how often progress is shown
+SECOND_MOMENTUM = 0.98
+
+
+def warp_of(recipe: Recipe, encoder: PictureEncoder) -> Warp:
+    strength = recipe.warp
+    if encoder.preparation.kind == "drawing":
+        return Warp(
+            0.06 * strength,
+            0.22 * strength,
+            0.14 * strength,
+            0.2 * strength,
+            0.04 * strength,
+            0.15 * strength,
+            recipe.mirror,
+        )
+    if strength < 0.5:  # turns and zooms blur, which only scarce pictures repay
+        return Warp(shift=0.1 * strength, mirror=recipe.mirror)
+    return Warp(
+        0.08 * strength,
+        0.15 * strength,
+        0.15 * strength,
+        0.05 * strength,
+        0.0,
+        0.2 * strength,
+        recipe.mirror,
+    )
+
+
+def examples_of(
+    net: Brain,
+    encoder: Encoder,
+    batch: Batch,
+    rows: Indices,
+    weights: Numbers | None,
+    recipe: Recipe | None = None,
+) -> Examples:
+    """Some rows, ready for the trainer. With a `recipe`, pictures are warped as it says."""
+    inputs: Any
+    if recipe and isinstance(encoder, PictureEncoder) and (recipe.warp or recipe.mirror):
+        most, warped = warp_of(recipe, encoder), encoder.encode_warped
+        inputs = Feed(len(rows), lambda some, at: warped(batch.raw, rows[some], most, net.seed, at))
+    elif len(rows) * encoder.width > MOST_HELD_FLOATS:
+        inputs = Feed(len(rows), lambda some, _: encoder.encode(batch.raw, rows[some]))
+    else:
+        inputs = encoder.encode(batch.raw, rows)
+    row_weights = None if weights is None else weights[rows]
+    return examples_for(net._wiring, inputs, encoder.wanted(batch.truth[rows]), None, row_weights)
+
+
+def settings_of(recipe: Recipe, net: Brain, **changes: Any) -> Settings:
+    """How the recipe trains a net, or a whole ensemble."""
+    layers = {}
+    for connection in net.connections:
+        target = connection.target
+        if target.role == "hidden" and target.activation == "linear":  # a member's own outputs
+            layers[target.path] = LayerSettings(dropout=0)
+        elif connection.source.role == "input" and recipe.l1:
+            layers[target.path] = LayerSettings(l1=recipe.l1)
+    options = {
+        "epochs": recipe.epochs,
+        "batch_size": recipe.batch_size,
+        "learning_rate": recipe.learning_rate,
+        "schedule": "one_cycle",
+        "second_momentum": SECOND_MOMENTUM,
+        "weight_decay": recipe.weight_decay,
+        "dropout": recipe.dropout,
+        "label_smoothing": recipe.label_smoothing,
+        "layers": layers,
+    }
+    return Settings(**options | changes)
+
+
+class Learner:
+    """One net in training, with the rows that judge when it is best, if it has any."""
+
+    def __init__(
+        self, net: Brain, examples: Examples, settings: Settings, judging: Examples | None
+    ) -> None:
+        self.net, self.trainer = net, Trainer(net._wiring, examples, settings)
+        self.trainer.pause_every = math.ceil(settings.epochs / CHECKS)
+        self.slices = self.trainer.slices()
+        self.work = 3 * net.plan.work * examples.rows * settings.epochs
+        self.judging, self._judge = judging, judging and loss_passes(net._wiring, judging)
+
+    def advance(self, epoch: float, pace: "Pace") -> None:
+        """Train as far as this epoch: exactly, if it is one at which the trainer pauses."""
+        trainer = self.trainer
+        while len(trainer.history.loss) < epoch and not pace.stopped and trainer.hurry_to < 1:
+            if epoch % 1 and trainer.done * trainer.settings.epochs >= epoch:
+                return
+            next(self.slices)
+            trainer.hurry_to = pace.share_of_time()
+
+    def held_out_loss(self) -> float:
+        assert self.judging and self._judge
+        return self._judge.mean_loss(self.judging, self.net._wiring.weights)
+
+
+@dataclass
+class Pace:
+    """Progress, stopping and the time budget. One stage of training covers `span` of the whole."""
+
+    progress: ProgressCallback | None = None
+    seconds: float | None = None
+    threads: int = field(default_factory=usable_cores)
+    span: tuple[float, float] = (0.0, 1.0)
+    began: float = field(default_factory=time.monotonic)
+    stopped: bool = False
+
+    def share_of_time(self) -> float:
+        """How much of this stage's part of the budget is spent."""
+        if self.seconds is None:
+            return 0.0
+        spent, (start, stop) = (time.monotonic() - self.began) / self.seconds, self.span
+        return min(max((spent - start) / (stop - start), 0.0), 1.0)
+
+    def tell(self, stage: Progress) -> None:
+        done = self.span[0] + stage.done * (self.span[1] - self.span[0])
+        if self.progress and self.progress(replace(stage, done=done)) is False:
+            self.stopped = True
+
+
+@dataclass
+class Team:
+    """Nets that end on the same epoch: the one where their mean held-out loss was lowest."""
+
+    learners: list[Learner]
+    epochs: list[float] = field(default_factory=list)
+    loss: list[float] = field(default_factory=list)
+    held_out_loss: list[float] = field(default_factory=list)
+    best_epoch: float = 0.0
+    _best: list[Floats] = field(default_factory=list)
+
+    def record(self, epoch: float, held_out: Sequence[float]) -> None:
+        if losses := [loss for each in self.learners for loss in each.trainer.history.loss[-1:]]:
+            self.epochs.append(epoch)
+            self.loss.append(float(np.mean(losses)))
+            self.held_out_loss += [float(np.mean(held_out))] if held_out else []
+        if not self.held_out_loss:
+            self.best_epoch = epoch
+        elif self.held_out_loss[-1] <= min(self.held_out_loss):
+            self.best_epoch, self._best = (
+                epoch,
+                [each.net._wiring.weights for each in self.learners],
+            )
+
+    def finish(self) -> None:
+        for learner, weights in zip(self.learners, self._best, strict=False):
+            learner.net._wiring.publish(weights)
+        for learner in self.learners:
+            learner.slices.close()  # type: ignore[attr-defined]
+            learner.net._wiring.optimizer = None
+
+
+def _rounds(learners: Sequence[Learner]) -> Iterator[tuple[float, bool]]:
+    """(epoch, whether held-out rows are looked at then)."""
+    epochs, stride = learners[0].trainer.settings.epochs, learners[0].trainer.pause_every
+    between = math.ceil(sum(learner.work for learner in learners) * stride / epochs / ROUND_WORK)
+    for start in range(0, epochs, stride):
+        stop = min(start + stride, epochs)
+        yield from ((start + (stop - start) * part / between, False) for part in range(1, between))
+        yield stop, True
+
+
+def _take_turn(learner: Learner, epoch: float, is_check: bool, pace: Pace) -> float | None:
+    try:
+        learner.advance(epoch, pace)
+        return learner.held_out_loss() if learner.judging and is_check else None
+    except BaseException:
+        pace.stopped = True  # so that the other threads come back at once
+        raise
+
+
+def train_teams(teams: Sequence[Team], pace: Pace) -> None:
+    """Train all to the end, or until stopped. The first team's curves are shown as progress."""
+    learners = sorted(
+        (each for team in teams for each in team.learners), key=lambda each: -each.work
+    )
+    epochs, first = learners[0].trainer.settings.epochs, teams[0]
+    try:
+        for epoch, is_check in _rounds(learners):
+            turn = partial(_take_turn, epoch=epoch, is_check=is_check, pace=pace)
+            losses = dict(zip(learners, spread(turn, learners, pace.threads), strict=True))
+            spent = pace.share_of_time()
+            for team in teams if is_check or spent >= 1 else ():
+                judged = [each for each in team.learners if each.judging]
+                team.record(epoch, [losses[each] or each.held_out_loss() for each in judged])
+            loss, held_out = (
+                curve[-1] if curve else None for curve in (first.loss, first.held_out_loss)
+            )
+            pace.tell(Progress(int(epoch), epochs, max(epoch / epochs, spent), loss, held_out))
+            if pace.stopped or spent >= 1:
+                break
+    finally:
+        for team in teams:
+            team.finish()

@@ -1,0 +1,68 @@
+"""The nets that a recipe describes, and the ensemble that joins them into one brain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wirebrain.brain import Brain, Layer
+from wirebrain.data.encoders import Encoder, PictureEncoder
+from wirebrain.model.recipe import Recipe
+
+INPUT, ENSEMBLE = "in", "ensemble"
+FIRST_FILTER, LATER_FILTER = 5, 3
+
+
+def head_names(encoder: Encoder) -> list[str]:
+    """The output layer of each target. A target learnt later never renames an earlier one's."""
+    return ["out", *(f"out{number}" for number in range(2, len(encoder.targets) + 1))]
+
+
+def _add_input(brain: Brain, encoder: Encoder) -> Layer:
+    if isinstance(encoder, PictureEncoder):
+        return brain.input(INPUT, shape=encoder.preparation.shape)
+    return brain.input(INPUT, encoder.width)
+
+
+def _add_heads(brain: Brain, encoder: Encoder, *, bias: bool) -> list[Layer]:
+    return [
+        brain.output(name, target.classes or 1, "softmax" if target.classes else "linear", bias)
+        for name, target in zip(head_names(encoder), encoder.targets, strict=True)
+    ]
+
+
+def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
+    brain = Brain(seed=seed)
+    last = _add_input(brain, encoder)
+    for number, filters in enumerate(recipe.filters if last.shape else (), 1):
+        size = FIRST_FILTER if number == 1 else LATER_FILTER
+        pools = min((last.shape or (0,))[:2]) >= 4
+        # A rising activation gives the same after pooling, on a quarter of the neurons.
+        activation = "linear" if pools else recipe.activation
+        last = brain.convolution(f"filters{number}", last, filters, size, activation=activation)
+        if pools:
+            last = brain.pooling(f"pool{number}", last, activation=recipe.activation)
+    for number, size in enumerate(recipe.layers, 1):
+        brain.connect(last, last := brain.hidden(f"hidden{number}", size, recipe.activation))
+    for head in _add_heads(brain, encoder, bias=True):
+        brain.connect(last, head).weights *= 0.2  # a net starts by answering "no idea"
+    return brain
+
+
+def ensemble_of(nets: Sequence[Brain], encoder: Encoder, seed: int) -> Brain:
+    """One brain whose frozen output layers average the nets' sums."""
+    if len(nets) == 1:
+        brain = nets[0].copy()
+        brain._wiring.optimizer = None
+        return brain
+    brain = Brain(seed=seed)
+    source = _add_input(brain, encoder)
+    stacks = [
+        brain.graft(net, f"{ENSEMBLE}/net{number}", source, frozen=False)
+        for number, net in enumerate(nets, 1)
+    ]
+    for head in _add_heads(brain, encoder, bias=False):
+        head.frozen, each = True, np.arange(len(head))
+        for stack in stacks:
+            stack[head.path].activation = "linear"
+            brain.connect(stack[head.path], head, 1 / len(nets), pairs=(each, each))
+    return brain

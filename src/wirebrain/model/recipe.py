@@ -1,0 +1,121 @@
+"""The settings that make a model, and their defaults for data of a given size."""
+
+import math
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import pairwise
+from typing import Any
+
+from wirebrain.brain import checks
+from wirebrain.data.pictures import Preparation
+from wirebrain.data.tables import Layout
+from wirebrain.errors import OptionError, suggestion
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every field is an option of `wb.train`.
+
+    layers: the sizes of the hidden layers. ensemble: how many nets are averaged.
+    bins: ramps for each column of numbers. l1: a penalty that silences useless inputs.
+    filters: for pictures, the width of each stage of convolution and pooling.
+    warp: how strongly pictures are shifted, turned and zoomed; 1 suits handwriting.
+    mirror: whether pictures are also flipped left to right.
+    """
+
+    layers: tuple[int, ...] = (128, 128)
+    activation: str = "relu"
+    ensemble: int = 5
+    epochs: int = 60
+    batch_size: int = 128
+    learning_rate: float = 0.005
+    weight_decay: float = 0.05
+    dropout: float = 0.05
+    label_smoothing: float = 0.02
+    l1: float = 0.0
+    bins: int = 0
+    filters: tuple[int, ...] = ()
+    warp: float = 0.0
+    mirror: bool = False
+
+    def __post_init__(self) -> None:
+        def set_(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        for name in ("layers", "filters"):
+            sizes = getattr(self, name)
+            sizes = (
+                tuple(sizes)
+                if hasattr(sizes, "__iter__") and not isinstance(sizes, str)
+                else (sizes,)
+            )
+            checks.whole(len(sizes), f"The number of {name}", 0, 100)
+            set_(name, tuple(checks.whole(size, f"Each of {name}") for size in sizes))
+        for name, least, most in (
+            ("ensemble", 1, 100),
+            ("epochs", 1, 10**7),
+            ("batch_size", 1, 2**62),
+            ("bins", 0, 256),
+        ):
+            set_(name, checks.whole(getattr(self, name), name, least, most))
+        for name, below in (
+            ("learning_rate", math.inf),
+            ("weight_decay", math.inf),
+            ("l1", math.inf),
+            ("dropout", 1),
+            ("label_smoothing", 1),
+            ("warp", 5),
+        ):
+            set_(name, checks.real(getattr(self, name), name, 0, below))
+        checks.activation_named(self.activation)
+        set_("mirror", checks.flag(self.mirror, "mirror"))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"layers": list(self.layers), "filters": list(self.filters)}
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "Recipe":
+        return cls(**stored)
+
+    def changed(self, **overrides: Any) -> "Recipe":
+        """A copy with the overrides that are not None."""
+        for name in overrides.keys() - RECIPE_OPTIONS:
+            raise OptionError(f'There is no option "{name}". {suggestion(name, RECIPE_OPTIONS)}')
+        return replace(
+            self, **{name: value for name, value in overrides.items() if value is not None}
+        )
+
+
+RECIPE_OPTIONS = tuple(each.name for each in fields(Recipe))
+
+
+def _clamp(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)
+
+
+def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
+    """Sized so that the work, and so the time, grows more slowly than the table."""
+    numbers = sum(column.kind != "category" for column in layout.inputs)
+    bins = int(_clamp(400 / max(numbers, 1), 0, 16))
+    batch = 2 ** round(math.log2(_clamp(math.sqrt(rows) * 1.5, 32, 512)))
+    recipe = Recipe(bins=bins, batch_size=batch).changed(**overrides)
+    inputs = numbers * (recipe.bins + 1) + sum(len(column.categories) for column in layout.inputs)
+    outputs = sum(len(column.categories) or 1 for column in layout.targets)
+    weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
+    budget = 7e10 * max(1, rows / 25_000) ** 0.75  # multiplications of forward passes
+    epochs = _clamp(budget / (6 * rows * weights), 2, 60)
+    epochs = max(epochs, 800 / math.ceil(rows / recipe.batch_size))
+    return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
+
+
+def picture_recipe(preparation: Preparation, rows: int, **overrides: Any) -> Recipe:
+    recipe = Recipe(
+        layers=(128,),
+        filters=(16, 32),
+        ensemble=2,
+        batch_size=32,
+        warp=1.0,
+        learning_rate=0.003,
+        dropout=0.2,
+    )
+    epochs = _clamp(200_000 / rows, 3, 60)
+    return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
