@@ -3,12 +3,15 @@
 import math
 from dataclasses import asdict, dataclass, fields, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wirebrain.brain import checks
 from wirebrain.data.pictures import Preparation
 from wirebrain.data.tables import Layout
 from wirebrain.errors import OptionError, suggestion
+
+if TYPE_CHECKING:
+    from wirebrain.model.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -119,3 +122,14 @@ def picture_recipe(preparation: Preparation, rows: int, **overrides: Any) -> Rec
     )
     epochs = _clamp(200_000 / rows, 3, 60)
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
+
+
+def further_recipe(summary: "Summary | None", rows: int, new_share: float) -> Recipe:
+    """For learning more. The less there is that is new, the shorter and gentler it is."""
+    if summary is None:  # a brain that was wired by hand gets plain training
+        plain = Recipe(batch_size=32, weight_decay=0, dropout=0, label_smoothing=0)
+        return replace(plain, epochs=math.ceil(_clamp(100_000 / rows, 3, 300)))
+    recipe, effort = summary.recipe, _clamp(2 * math.sqrt(new_share), 0.15, 1)
+    epochs = min(recipe.epochs, 2 * recipe.epochs * summary.rows / rows) * effort
+    epochs = max(epochs, 100 / math.ceil(rows / recipe.batch_size), 2)
+    return replace(recipe, epochs=math.ceil(epochs), learning_rate=recipe.learning_rate * effort)
