@@ -1,0 +1,38 @@
+"""Which columns matter: how much worse the answers get when one column's values are shuffled."""
+
+import numpy as np
+
+from wirebrain.data.encoders import Batch
+from wirebrain.model.model import Model
+from wirebrain.model.scoring import Evaluation, Numbers
+
+MOST_WORK = 2.5e10  # multiplications, which take about half a second
+ENCODING_WORK = 50  # preparing one input costs about this many
+MOST_ROWS, LEAST_ROWS = 2000, 50
+MOST_COLUMNS = 2000
+
+
+def importances(model: Model, batch: Batch, targets: int) -> Numbers | None:
+    """(targets, columns): the rise in the error rate or in the RMSE. None if it would take long."""
+    columns = batch.raw.shape[1]
+    row_work = model.brain.plan.work + ENCODING_WORK * model.encoder.width
+    count = min(int(MOST_WORK / (columns * row_work)), MOST_ROWS)
+    if count < LEAST_ROWS or columns > MOST_COLUMNS or len(batch) < 2:
+        return None
+    random = np.random.default_rng(0)
+    # The rows of a short table come round again, which averages several shuffles.
+    sample = batch.select(np.resize(random.permutation(len(batch))[:count], count))
+
+    def errors() -> Numbers:
+        encoder, outputs = model.outputs(sample.raw)
+        answers = Evaluation.of(encoder, outputs, sample).answers
+        scores = Evaluation(encoder.targets[:targets], answers, sample).scores()
+        return np.array([-s.value if s.measure == "accuracy" else s.value for s in scores])
+
+    plain, rises = errors(), []
+    for values in sample.raw.T:
+        kept = values.copy()
+        random.shuffle(values)
+        rises.append(errors() - plain)
+        values[:] = kept
+    return np.transpose(rises)
