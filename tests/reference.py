@@ -165,3 +165,25 @@ def picture_brain(seed, size=3, stride=1, padding="same", kind="max", channels=2
     brain.connect(pool, brain.output("out", 3, "softmax"))
     brain.weights = brain.weights + np.random.default_rng(seed).normal(0, 0.1, len(brain.weights))
     return brain
+
+
+def taught(brain, cases, cycles, rate):
+    """The weights after teaching. A case is ({(source, delayed): value}, {neuron: wanted})."""
+    reference = Reference(brain)
+    weights = reference.weights
+    for _ in range(cycles):
+        for values, wanted in cases:
+            reads, sums = {}, {}
+            for neuron in wanted:
+                _, _, bias, dendrites, _ = reference.cells[neuron]
+                reads[neuron] = {at: values.get((s, late), 0) for s, late, at in dendrites}
+                reads[neuron] |= {} if bias is None else {bias: 1}
+                sums[neuron] = sum(weights[at] * value for at, value in reads[neuron].items())
+            for neuron, target in wanted.items():
+                if neuron.activation == "softmax":
+                    got = 1 / sum(math.exp(other - sums[neuron]) for other in sums.values())
+                else:
+                    got = FORMULAS[neuron.activation](sums[neuron])
+                for at, value in reads[neuron].items():
+                    weights[at] += rate * value * (target - got)
+    return weights

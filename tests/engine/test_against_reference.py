@@ -90,3 +90,20 @@ def test_any_widths_match_numpy_wherever_a_row_lies(sizes):
     for count in (1, 2, 9, 17, 65):
         np.testing.assert_array_equal(brain.run(X[-count:]), answers[-count:])
     np.testing.assert_array_equal(brain.think(X[77]), answers[77])
+
+
+@pytest.mark.parametrize("channels", [1, 21, 22, 70])
+def test_a_pictures_answer_does_not_depend_on_its_place(channels):
+    brain = wb.Brain()
+    seen = brain.convolution("seen", brain.input("eye", shape=(4, 5, channels)), 7)
+    brain.connect(seen, brain.output("out", 3, "linear"))
+    X = np.random.default_rng(0).normal(size=(65, 4, 5, channels))
+    np.testing.assert_array_equal(brain.run(X), [brain.think(x) for x in X])
+
+
+def test_gradient_through_filters_deeper_than_a_block():
+    brain = wb.Brain()
+    first = brain.convolution("first", brain.input("eye", shape=(3, 4, 1)), 23, activation="tanh")
+    second = brain.convolution("second", first, 2, activation="tanh")
+    brain.connect(second, brain.output("out", 2))
+    assert_gradient(brain, *random_data(brain, 0, 2, 1), directions=2)

@@ -39,8 +39,6 @@ class Brain:
 
     def __init__(self, timing: str = "immediate", seed: int = 0, *, notes: str = "") -> None:
         timing = checks.choice(timing, "timing", ("immediate", "buffered"))
-        if not isinstance(notes, str):
-            raise OptionError(f"notes must be text, not {notes!r}.")
         self._wiring = Wiring(timing, checks.whole(seed, "seed", 0))
         self._mind: Mind | None = None
         self._waking = threading.Lock()
@@ -55,7 +53,7 @@ class Brain:
         seed: int = 0,
     ) -> "Brain":
         """The usual stack, with layers "in", "hidden1", "hidden2" and so on, and "out"."""
-        if not hasattr(sizes, "__len__") or len(sizes) < 2:
+        if not checks.is_list(sizes) or len(sizes) < 2:
             raise WiringError(
                 "A layered brain needs a list of at least two sizes: inputs and outputs."
             )
@@ -190,7 +188,7 @@ class Brain:
             at, delayed = connector(self._wiring).connect_all(first, second, weights, delay)
             kind = "dense" if first.is_layer and second.is_layer else "all"
             return Connection(self, kind, first, second, delayed, at)
-        if not hasattr(pairs, "__len__") or len(pairs) != 2:
+        if not checks.is_list(pairs) or len(pairs) != 2:
             raise DataError(
                 "pairs must be two lists: the positions of the sources, and of the targets."
             )
@@ -213,6 +211,7 @@ class Brain:
         self, source: Layer | Neuron | str, target: Layer | Neuron | str, delay: bool | None = None
     ) -> None:
         """Remove the dendrites from `source` to `target`; with `delay`, only those of that kind."""
+        delay = delay if delay is None else checks.flag(delay, "delay")
         rewiring.disconnect(self._wiring, self._end(source), self._end(target), delay)
 
     def remove(self, part: Group | Layer | Neuron | Dendrite | str) -> None:
@@ -247,10 +246,9 @@ class Brain:
                 "graft takes a Brain or a Model that has layers, such as wb.load gives."
             )
         theirs = (donor.copy() if donor is self else donor)._wiring
-        ours = [
-            self._whole_layer(each)
-            for each in ([inputs] if isinstance(inputs, Layer | str) else inputs)
-        ]
+        several: Any = inputs if isinstance(inputs, list | tuple | Group) else [inputs]
+        ours = [self._whole_layer(each) for each in several]
+        frozen = checks.flag(frozen, "frozen")
         needed = theirs.with_role("input")
         if ours and not len(set(ours)) == len(ours) == len(needed):
             raise WiringError(
@@ -262,15 +260,14 @@ class Brain:
     def __getitem__(self, path: str) -> Any:
         """The `Layer`, or the stack or cluster (a `Group`), at a path."""
         wiring = self._wiring
-        if path in wiring.layers:
-            return self._layer(wiring.layers[path])
-        if path in wiring.groups:
-            return Group(self, path)
-        hint = suggestion(str(path), [*wiring.layers, *sorted(wiring.groups)])
-        raise NotFoundError(f'This brain has no part "{path}". {hint}')
+        if path not in self:
+            hint = suggestion(str(path), [*wiring.layers, *sorted(wiring.groups)])
+            raise NotFoundError(f'This brain has no part "{path}". {hint}')
+        return self._layer(wiring.layers[path]) if path in wiring.layers else Group(self, path)
 
     def __contains__(self, path: object) -> bool:
-        return path in self._wiring.layers or path in self._wiring.groups
+        wiring = self._wiring
+        return isinstance(path, str) and (path in wiring.layers or path in wiring.groups)
 
     @property
     def layers(self) -> list[Layer]:
@@ -293,6 +290,16 @@ class Brain:
     @property
     def timing(self) -> str:
         return self._wiring.timing
+
+    @property
+    def notes(self) -> str:
+        return self._notes
+
+    @notes.setter
+    def notes(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise OptionError(f"notes must be text, not {text!r}.")
+        self._notes = text
 
     @property
     def seed(self) -> int:
@@ -450,7 +457,7 @@ class Brain:
             weight_decay=weight_decay,
             dropout=dropout,
             label_smoothing=label_smoothing,
-            layers=layers or {},
+            layers={} if layers is None else layers,
             threads=threads,
         )
         if validation is not None and not (
@@ -459,8 +466,13 @@ class Brain:
             raise OptionError("validation must be (X, Y) or (X, Y, mask).")
         if patience is not None and checks.whole(patience, "patience") and validation is None:
             raise OptionError("patience needs rows to judge by. Give validation=(X, Y) too.")
+        if progress is not None and not callable(progress):
+            raise OptionError(f"progress must be a function, such as print, not {progress!r}.")
         examples = examples_for(self._wiring, X, Y, mask, row_weights)
-        held_out = None if validation is None else examples_for(self._wiring, *validation)
+        try:
+            held_out = None if validation is None else examples_for(self._wiring, *validation)
+        except DataError as error:
+            raise DataError(f"In validation: {error}") from None
         return train(self._wiring, examples, settings, held_out, patience, progress)
 
     def loss(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> float:
@@ -489,7 +501,7 @@ class Brain:
         """An independent twin, in the same state of mind."""
         twin = schema.restore(*schema.describe(self))
         if self._mind is not None:
-            twin._current_mind().memory[:] = self._current_mind().memory
+            twin.__setstate__(self._current_mind().frames)
         return twin
 
     __copy__ = copy
@@ -498,7 +510,12 @@ class Brain:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return schema.restore, schema.describe(self)
+        has_state = self._mind is not None and len(self.plan.remembered)
+        frames = self._current_mind().frames if has_state else None
+        return schema.restore, schema.describe(self), frames
+
+    def __setstate__(self, frames: Floats) -> None:
+        self._current_mind().frames[:] = frames
 
     def __repr__(self) -> str:
         wiring = self._wiring

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,15 @@ def real(value: Any, name: str, least: float = -math.inf, below: float = math.in
 
 
 def flag(value: Any, name: str) -> bool:
-    if value is None or not isinstance(value, int | np.bool_) or value not in (0, 1):
+    if not isinstance(value, int | np.bool_) or value not in (0, 1):
         raise OptionError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def is_list(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
 def choice(value: Any, name: str, choices: Collection[str]) -> str:
@@ -70,7 +76,7 @@ def floats(values: Any, name: str) -> Floats:
 
 
 def _refuse_ragged(rows: Any, name: str) -> None:
-    if isinstance(rows, list | tuple) and all(hasattr(row, "__len__") for row in rows):
+    if is_list(rows) and all(map(is_list, rows)):
         for number, row in enumerate(rows):
             if len(row) != len(rows[0]):
                 raise DataError(
@@ -93,7 +99,10 @@ def finite(values: Any, name: str) -> Floats:
 
 
 def indices(values: Any, name: str, size: int, owner: str) -> Indices:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except (ValueError, LookupError):
+        array = np.asarray(None)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise DataError(f"{name} must be a list of whole numbers.")
     outside = (array < 0) | (array >= size)

@@ -20,17 +20,16 @@ class Connection:
     """Dendrites from neurons of one layer to neurons of another, or of the same.
 
     `kind` is "dense" (layer to layer), "all" (all to all, with a lone neuron at one end or both),
-    "pairs", "convolution", or the poolings "max" and "mean". `delayed` is one flag, or for
-    "pairs" an array of one for each.
+    "pairs", "convolution", or the poolings "max" and "mean".
     """
 
-    __slots__ = ("_at", "_brain", "_ends", "_layout", "delayed", "kind")
+    __slots__ = ("_at", "_brain", "_delayed", "_ends", "_layout", "kind")
 
     def __init__(
         self, brain: "Brain", kind: str, source: End, target: End, delayed: bool | Flags, at: int
     ) -> None:
         self._brain, self.kind, self._ends = brain, kind, (source, target)
-        self.delayed: Any = delayed
+        self._delayed = delayed
         self._at, self._layout = at, brain._wiring.layout
 
     def __repr__(self) -> str:
@@ -44,6 +43,11 @@ class Connection:
     @property
     def target(self) -> "Layer":
         return self._brain._layer(self._ends[1].layer)
+
+    @property
+    def delayed(self) -> Any:
+        """One flag or, for "pairs", an array of one for each."""
+        return self._delayed if isinstance(self._delayed, bool) else self._delayed.copy()
 
     @property
     def pairs(self) -> tuple[Indices, Indices]:

@@ -57,6 +57,8 @@ class Explanation:
 
     def __getitem__(self, neuron: Neuron) -> NeuronUpdate:
         self._check_current()
+        if not isinstance(neuron, Neuron):
+            raise WiringError(f"An explanation takes a neuron, such as layer[0], not {neuron!r}.")
         slot_by_id, record = self._brain._wiring.slots().by_id, self._brain._end(neuron).layer
         dendrites = []
         for dendrite in neuron.dendrites:

@@ -31,6 +31,8 @@ _SYMMETRIC = (
 class Layer:
     """A row of neurons. Index it by position or by name."""
 
+    __slots__ = ("_brain", "_own_record", "_wiring")  # so that a misspelt setting is an error
+
     def __init__(self, brain: "Brain", record: LayerRecord) -> None:
         self._brain, self._wiring, self._own_record = brain, brain._wiring, record
 
@@ -49,6 +51,9 @@ class Layer:
 
     def __repr__(self) -> str:
         return f'<Layer "{self.path}": {counted(self._own_record.size, f"{self.role} neuron")}>'
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self._brain, self._record.path)
 
     def __len__(self) -> int:
         return self._record.size
@@ -112,6 +117,7 @@ class Layer:
 
     @threshold.setter
     def threshold(self, value: float) -> None:
+        self._wiring.check_idle()
         self._record.threshold = checks.real(value, "A threshold")
 
     @property
@@ -221,6 +227,7 @@ class Layer:
         that is `blank` all over is a "no" for all.
         """
         values = np.atleast_2d(checks.finite(patterns, "patterns"))
+        blank = blank if blank is None else checks.real(blank, "blank")
         if len(values) != len(self):
             raise DataError(
                 f'Layer "{self.path}" has {counted(len(self), "neuron")}, and needs one pattern for '
@@ -228,7 +235,7 @@ class Layer:
             )
         values = values.reshape(len(self), -1)
         no = -np.isin(self._record.activations, _SYMMETRIC).astype(np.float32) + 0
-        if negatives:
+        if checks.flag(negatives, "negatives"):
             self.add_cases(values, np.where(np.eye(len(self)), 1, no))
         else:
             for neuron, pattern in zip(self, values, strict=True):
@@ -264,6 +271,8 @@ class Layer:
 
 class Group:
     """A cluster or a stack: all layers whose paths start with its own."""
+
+    __slots__ = ("_brain", "path")
 
     def __init__(self, brain: "Brain", path: str) -> None:
         self._brain, self.path = brain, path

@@ -1,5 +1,6 @@
 """Neurons and dendrites: small views of a brain, which hold no numbers of their own."""
 
+import operator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,9 @@ class Neuron:
     def __repr__(self) -> str:
         return f"<Neuron {self.label}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.layer, self.index)
+
     def _end(self) -> End:
         index = self.index
         return End(self._record, self._record.ids[index : index + 1], False)
@@ -73,8 +77,8 @@ class Neuron:
     @property
     def bias(self) -> float:
         """Zero in a layer without biases. The neurons of one filter share theirs."""
-        biases = self._brain._wiring.biases_of(self._record)
-        return float(biases[self.index % len(biases)]) if len(biases) else 0.0
+        biases, index = self._brain._wiring.biases_of(self._record), self.index
+        return float(biases[index % len(biases)]) if len(biases) else 0.0
 
     @bias.setter
     def bias(self, value: float) -> None:
@@ -172,10 +176,10 @@ def _window_dendrites(wiring: Wiring, window: Window, index: int) -> Dendrites:
 class Dendrite:
     """One weighted link into a neuron, which is its `target`."""
 
-    __slots__ = ("_found", "_source", "delayed", "target")
+    __slots__ = ("_delayed", "_found", "_source", "_target")
 
     def __init__(self, target: Neuron, source: int, delayed: bool, place: int) -> None:
-        self.target, self._source, self.delayed = target, source, delayed
+        self._target, self._source, self._delayed = target, source, delayed
         self._found = target._brain._wiring.version, place
 
     def _identity(self) -> tuple[Neuron, int, bool]:
@@ -190,6 +194,18 @@ class Dendrite:
     def __repr__(self) -> str:
         delay = ", delayed" if self.delayed else ""
         return f"<Dendrite {self.source.label} -> {self.target.label}, {self.weight:.4g}{delay}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _dendrite_between, (self.source, self.target, self.delayed)
+
+    @property
+    def target(self) -> Neuron:
+        return self._target
+
+    @property
+    def delayed(self) -> bool:
+        """Whether it reads the thought before. To change that, remove it and connect again."""
+        return self._delayed
 
     @property
     def place(self) -> int:
@@ -225,3 +241,7 @@ class Dendrite:
     def value(self) -> float:
         """What it read in the last thought."""
         return float(self.target._brain._current_mind().read_by(self.source._id, self.delayed))
+
+
+def _dendrite_between(source: Neuron, target: Neuron, delayed: bool) -> Dendrite:
+    return next(d for d in target.dendrites if (d.source, d.delayed) == (source, delayed))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from wirebrain.brain import checks
 from wirebrain.brain.examples import Examples, Feed
 from wirebrain.brain.thinking import lanes_for
 from wirebrain.engine import training as kernels
@@ -13,6 +14,7 @@ from wirebrain.engine.optimizers import STRETCH, Optimizer
 from wirebrain.engine.plan import Op, TrainingPlan
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.threads import SLICE_WORK
+from wirebrain.errors import DataError
 
 MOST_SHARDS = 8
 SHARD_WORK = 400_000  # a smaller shard would be done before its results reach another core
@@ -47,6 +49,7 @@ class Passes:
         keep_sums: bool = False,
     ) -> None:
         plan, self.rows = training.plan, examples.rows
+        self._inputs = plan.inputs
         self.row_work = 3 * plan.work * examples.times
         shards = _shards(batch_size, self.row_work, weight_count) if split else 1
         lanes = lanes_for(plan, weight_count, examples.times)
@@ -105,7 +108,10 @@ class Passes:
         if isinstance(inputs, Feed):
             start, stop = int(batches["start"][0]), int(batches["stop"][-1])
             rows, order = order[start:stop], np.arange(-start, stop - start)
-            inputs = self._make(inputs, rows, position + start, pool)[:, None]
+            made = checks.floats(self._make(inputs, rows, position + start, pool), "X")
+            if made.shape != (shape := (len(rows), self._inputs)):
+                raise DataError(f"The feed must make inputs of shape {shape}, not {made.shape}.")
+            inputs = made[:, None]
             targets, importance = targets[rows], importance[rows] if len(importance) else importance
         examples = kernels.Examples(inputs, targets, importance, given.class_numbers)
         shards = len(self.gradients)

@@ -215,10 +215,10 @@ def graft(
                 f"The grafted brain reads {theirs.shape or counted(theirs.size, 'value')} in "
                 f'"{theirs.path}", but "{ours.path}" has {ours.shape or ours.size}.'
             )
+    wiring.check_new_path(path)
     room = DEEPEST_PATH - path.count("/") - 1
     if room < 1:
         raise WiringError(f'"{path}" is as deep as a layer. Graft as a "stack" or "cluster/stack".')
-    wiring.check_new_path(path)
     wiring.check_room(donor.neuron_count, len(donor.weights))
     paths = {
         # Names too deep to fit are joined with dots.
@@ -226,7 +226,8 @@ def graft(
         for layer in donor.layers.values()
         if layer not in feeds
     }
-    if len(set(paths.values())) < len(paths):
+    groups = {group for new_path in paths.values() for group in parents(new_path)}
+    if len(set(paths.values()) - groups) < len(paths):
         raise WiringError(f'Two grafted layers would share a name under "{path}". Rename one.')
     theirs_loose, new_id = _take_apart(donor), np.zeros(donor.next_id, np.int64)
     with repacking(wiring) as loose:

@@ -120,7 +120,7 @@ def restore(description: Description, arrays: Arrays) -> "Brain":
         e["target"]: e for e in description["connections"] if e["kind"] not in ("dense", "listed")
     }
     for entry in description["layers"]:
-        _restore_layer(brain, entry, windows.get(entry["path"]))
+        _restore_layer(brain, entry, windows.get(entry["path"]), len(weights))
         _require(len(wiring.weights) <= len(weights), "There are too few weights.")
 
     with repacking(wiring) as loose:
@@ -164,22 +164,31 @@ def restore(description: Description, arrays: Arrays) -> "Brain":
     return brain
 
 
-def _restore_layer(brain: "Brain", entry: Description, window: Description | None) -> None:
+def _restore_layer(
+    brain: "Brain", entry: Description, window: Description | None, most_weights: int
+) -> None:
     role, kinds = checks.choice(entry["role"], "role", ROLES), entry["activation"]
     first_kind = kinds if isinstance(kinds, str) else kinds[0]
     if window is None:
+        if entry["bias"] and isinstance(entry["neurons"], int):
+            _require(entry["neurons"] <= most_weights, "There are too few weights.")
         layer = brain._add_layer(
             role, entry["path"], entry["neurons"], first_kind, entry["bias"], entry["shape"]
         )
     else:
         kind = checks.choice(window["kind"], "kind of connection", ("convolution", "max", "mean"))
         is_convolution, side = kind == "convolution", checks.whole(window["size"], "size")
+        source = brain._wiring.layers[window["source"]]
+        filters = checks.whole(entry["shape"][2], "filters") if is_convolution else None
+        if filters and source.shape:
+            count = side * side * source.shape[2] * filters
+            _require(count <= most_weights, "There are too few weights.")
         record = add_window(
             brain._wiring,
             entry["path"],
             kind,
-            brain._wiring.layers[window["source"]],
-            filters=checks.whole(entry["shape"][2], "filters") if is_convolution else None,
+            source,
+            filters=filters,
             side=side,
             stride=checks.whole(window["stride"], "stride", 1, 2**20),
             padding=checks.whole(

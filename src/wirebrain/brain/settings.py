@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wirebrain.brain import checks
+from wirebrain.errors import OptionError
 
 USUAL_RATES = {"adam": 0.003, "sgd": 0.01, "rprop": 0.02}
 WARM_UP = 0.15
@@ -47,9 +48,12 @@ class LayerSettings:
     l1: float = 0.0
 
     def __post_init__(self) -> None:
-        checks.real(self.dropout or 0, "dropout", 0, 1)
-        for name in ("weight_decay", "pace", "l1"):
-            checks.real(getattr(self, name) or 0, name, 0)
+        if self.dropout is not None:
+            checks.real(self.dropout, "dropout", 0, 1)
+        if self.weight_decay is not None:
+            checks.real(self.weight_decay, "weight_decay", 0)
+        checks.real(self.pace, "pace", 0)
+        checks.real(self.l1, "l1", 0)
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,13 @@ class Settings:
         checks.real(self.weight_decay, "weight_decay", 0)
         for name in ("momentum", "second_momentum", "dropout", "label_smoothing"):
             checks.real(getattr(self, name), name, 0, 1)
+        if not isinstance(self.layers, Mapping) or not all(
+            isinstance(path, str) and isinstance(own, LayerSettings)
+            for path, own in self.layers.items()
+        ):
+            raise OptionError(
+                'layers must map paths to settings: {"hidden1": wb.LayerSettings(dropout=0.2)}.'
+            )
 
     @property
     def rate(self) -> float:

@@ -201,14 +201,13 @@ class Agents:
 
     @weights.setter
     def weights(self, values: Any) -> None:
-        self._weights = None
-        if values is not None:
-            self._weights = self._fitted(values, "weights", self._weight_count).copy()
+        width = self._weight_count
+        self._weights = None if values is None else self._fitted(values, "weights", width).copy()
 
     @property
     def state(self) -> Floats2:
-        """Each agent's `Brain.state`, one to a row."""
-        return self._state
+        """A copy of each agent's `Brain.state`, one to a row."""
+        return self._state.copy()
 
     @state.setter
     def state(self, values: Any) -> None:
@@ -216,12 +215,20 @@ class Agents:
 
     def reset(self, which: Any = slice(None)) -> None:
         """Put some agents, or all, back to rest."""
-        self._state[which] = 0
+        try:
+            self._state[np.arange(len(self))[which]] = 0
+        except (IndexError, TypeError, ValueError, OverflowError):
+            raise DataError(
+                f"reset takes numbers of agents from 0 to {len(self) - 1}, or a flag for each."
+            ) from None
 
     def think(self, X: Any) -> Floats2:
         """One thought each: (agents, inputs) gives (agents, outputs)."""
         if self._version != self._wiring.version:
             raise WiringError("The brain was rewired. Make new agents with brain.agents(...).")
-        inputs = self._fitted(X, "X", self._plan.inputs)
+        inputs = checks.floats(X, "X")
+        if inputs.ndim > 2:
+            inputs = flatten_pictures(self._wiring, inputs)
+        inputs = self._fitted(inputs, "X", self._plan.inputs)
         weights = self._wiring.weights[None] if self._weights is None else self._weights
         return run(self._plan, weights, inputs[:, None], self._state)[:, 0]
