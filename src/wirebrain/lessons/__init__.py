@@ -36,8 +36,12 @@ def write_files(folder: PathLike) -> list[Path]:
     from wirebrain.formats.xml_writing import to_xml
     from wirebrain.model.model import Model
 
-    lessons = {"multiplexer": Multiplexer(), "letters": Letters(), "perceptron": Perceptron()}
-    contents = {f"{name}.xml": to_xml(Model(lesson.brain)) for name, lesson in lessons.items()}
+    brains = {
+        "multiplexer": Multiplexer().brain,
+        "letters": Letters().brain,
+        "perceptron": Perceptron().brain,
+    }
+    contents = {f"{name}.xml": to_xml(Model(brain)) for name, brain in brains.items()}
     contents |= {f"letters/{letter}.gif": letter_gif(letter) for letter in LETTERS}
     written = []
     for name, content in contents.items():

@@ -55,7 +55,7 @@ def steps() -> Iterator[Step]:
         lesson,
         "A bias frees the line",
         "A bias is added to every sum, which lets the line slide as well as turn. From the same "
-        f"start, AND takes {cycles} cycles. The weights are {signed(*lesson.weights)} and the "
+        f"start, AND takes {cycles} cycles. The weights are {' and '.join(map(signed, lesson.weights))}, and the "
         f"bias is {signed(lesson.layer[0].bias)}.",
     )
 
