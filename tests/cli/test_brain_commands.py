@@ -51,6 +51,7 @@ def test_a_loop_keeps_its_state_between_thoughts():
     [
         ("think multiplexer.xml 1 1 1", "2 inputs, but was given 3 values"),
         ("think multiplexer.xml 1 one", "'one' is not a number"),
+        ("think counter.xml 1 --repaet 2", "no option --repaet"),
         ("teach counter.xml", "holds no cases"),
         ("lesson leters", 'Did you mean "letters"'),
         ("lesson perceptron --plots counter.xml", "Name a folder"),

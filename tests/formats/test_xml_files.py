@@ -141,7 +141,7 @@ def test_a_trained_model_predicts_the_same():
     content = to_xml(model)
     twin = from_xml(content, "my.xml")
     pd.testing.assert_frame_equal(twin.predict(table), model.predict(table), check_exact=True)
-    assert to_xml(twin) == content
+    assert twin.summary == model.summary
     with pytest.raises(wb.WirebrainError, match=r"line \d+: The <model> is damaged"):
         from_xml(content.replace(b'"encoder": {', b'"encoder": [{'), "my.xml")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wirebrain import __version__
-from wirebrain.cli import training, using
+from wirebrain.cli import brains, training, using
 
 app = typer.Typer(
     help="Small neural networks that you wire, teach, watch and ship.",
@@ -36,6 +36,10 @@ app.command()(training.train)
 app.command()(using.predict)
 app.command()(using.evaluate)
 app.command()(training.learn)
+app.command()(brains.teach)
+# A negative value looks like an option.
+app.command(context_settings={"ignore_unknown_options": True})(brains.think)
+app.command()(brains.lesson)
 app.command()(using.info)
 app.command()(using.export)
 app.command()(using.examples)

@@ -12,7 +12,7 @@ import typer
 
 from wirebrain.cli import common
 from wirebrain.cli.common import say, show
-from wirebrain.errors import DataError, FileError, counted
+from wirebrain.errors import DataError, FileError, OptionError, counted
 
 if TYPE_CHECKING:
     from wirebrain.brain import Brain
@@ -121,6 +121,9 @@ def think(
     from wirebrain.formats import load
     from wirebrain.formats.xml_text import spell_numbers
 
+    # Unknown options land among the values, because negative numbers must be let through.
+    if option := next((word for word in values if word.startswith("--")), None):
+        raise OptionError(f"think has no option {option}. See `wirebrain think --help`.")
     model = load(brain)
     if not model.is_bare:
         raise DataError(f"{brain} prepares its own data. Give it a file, with `wirebrain predict`.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wirebrain.brain import Brain, Layer, Neuron, checks
 from wirebrain.brain.records import ROLES
 from wirebrain.engine.plan import WAVY
-from wirebrain.errors import NotFoundError, WirebrainError, counted, suggestion
+from wirebrain.errors import NotFoundError, WirebrainError, WiringError, counted, suggestion
 from wirebrain.formats import xml_text
 from wirebrain.formats.xml_elements import Element, parse
 from wirebrain.formats.xml_text import MOST_LAYERS
@@ -46,6 +46,7 @@ class _Builder:
         self._parts: list[_Part] = []
         self._paths: set[str] = set()
         self._waiting: deque[_Part] = deque()
+        self._ends: dict[tuple[str, str, str], Layer | Neuron | None] = {}
         self._gather(root, "", False)
 
     def _gather(self, group: Element, scope: str, frozen: bool) -> None:
@@ -161,17 +162,23 @@ class _Builder:
                 raise part.element.mistake('A dendrite inside a <neuron> needs no "to". Remove it.')
             own: Neuron = self._brain[part.owner[0]][part.owner[1]]
             return own
-        written, bracket, rest = part.element.raw(attribute).strip().partition("[")
-        if (path := self._path(written, part.scope)) not in self._brain:
+        key = part.element.raw(attribute), part.scope, part.element.tag
+        if self._ends.get(key) is None:
+            self._ends[key] = self._find(*key)
+        return self._ends[key]
+
+    def _find(self, reference: str, scope: str, tag: str) -> Layer | Neuron | None:
+        written, bracket, rest = reference.strip().partition("[")
+        if (path := self._path(written, scope)) not in self._brain:
             return None
         layer: Layer = self._brain[path]
         if not bracket:
-            if part.element.tag == "dendrite" and len(layer) > 1:
-                raise part.element.mistake(
+            if tag == "dendrite" and len(layer) > 1:
+                raise WiringError(
                     f'A dendrite joins two neurons. Name one, as in "{written}[0]", '
                     "or join whole layers with <connect>."
                 )
-            return layer[0] if part.element.tag == "dendrite" else layer
+            return layer[0] if tag == "dendrite" else layer
         key = xml_text.unescape(rest.removesuffix("]"))
         try:
             return layer[key]

@@ -45,8 +45,8 @@ def steps() -> Iterator[Step]:
         "Teaching the stored cases",
         'Each lamp has one case, such as "for 00, answer 1". In a cycle it thinks about its case '
         "and adds 0.01 x signal x (wanted - got) to each weight. After "
-        f"{cycles} cycles the first lamp's weights are both {signed(lesson.weights[0, 0])}, its axon "
-        "value passes the threshold, and each setting lights a lamp of its own.",
+        f"{cycles} cycles the first lamp's weights are both {signed(lesson.weights[0, 0])}, "
+        "its axon value passes the threshold, and each setting lights a lamp of its own.",
         _table(lesson),
         plot=partial(plots.lamp_curves, trace, SETTINGS, lesson.layer.threshold),
     )

@@ -8,6 +8,8 @@ from wirebrain.lessons import plots
 from wirebrain.lessons.perceptron import HIDDEN_NEURONS, ROWS, TEACHING_RATE, VIEW, Perceptron
 from wirebrain.lessons.steps import PATIENCE, Step, cycles_until, signed
 
+PRACTICE = 100  # cycles
+
 
 def learn(lesson: Perceptron) -> int | None:
     """The cycles that it takes to get all four rows right, if it ever does."""
@@ -55,8 +57,8 @@ def steps() -> Iterator[Step]:
         lesson,
         "A bias frees the line",
         "A bias is added to every sum, which lets the line slide as well as turn. From the same "
-        f"start, AND takes {cycles} cycles. The weights are {' and '.join(map(signed, lesson.weights))}, and the "
-        f"bias is {signed(lesson.layer[0].bias)}.",
+        f"start, AND takes {cycles} cycles. The weights are "
+        f"{' and '.join(map(signed, lesson.weights))}, and the bias is {signed(lesson.layer[0].bias)}.",
     )
 
     lesson = Perceptron("OR")
@@ -79,11 +81,13 @@ def steps() -> Iterator[Step]:
 
     lesson.hidden = True
     cycles = learn(lesson)
+    lesson.train(PRACTICE)
     yield _step(
         lesson,
         "A hidden layer bends it",
         f"Put {HIDDEN_NEURONS} tanh neurons in between. Each draws a line of its own, and the "
         "output neuron weighs their answers. We have no cases for them, so back-propagation "
         "passes each a share of the blame for the output's error. That needs smooth neurons, so "
-        f"the step becomes a sigmoid. XOR takes {cycles} cycles.",
+        f"the step becomes a sigmoid. XOR takes {cycles} cycles, and {PRACTICE} more make the "
+        "answers firm.",
     )

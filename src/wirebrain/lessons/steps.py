@@ -37,4 +37,4 @@ def cycles_until(is_learnt: Callable[[], bool], train: Callable[[], object]) -> 
 
 
 def signed(*values: float) -> str:
-    return "  ".join(f"{round(float(value), 2) + 0:+.2f}" for value in values)
+    return "  ".join(f"{value:+z.2f}" for value in map(float, values))
