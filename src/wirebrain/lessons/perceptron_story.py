@@ -58,7 +58,8 @@ def steps() -> Iterator[Step]:
         "A bias frees the line",
         "A bias is added to every sum, which lets the line slide as well as turn. From the same "
         f"start, AND takes {cycles} cycles. The weights are "
-        f"{' and '.join(map(signed, lesson.weights))}, and the bias is {signed(lesson.layer[0].bias)}.",
+        f"{' and '.join(map(signed, lesson.weights))}, and the bias is "
+        f"{signed(lesson.layer[0].bias)}.",
     )
 
     lesson = Perceptron("OR")
