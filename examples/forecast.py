@@ -56,7 +56,9 @@ def main(path: str | None = None) -> tuple[float, float]:
     series = pd.read_csv(path).iloc[:, -1].to_numpy(float) if path else made_up_series()
     split = len(series) * 4 // 5
     if split <= WINDOW:
-        sys.exit(f"The series has {len(series)} values. This needs more than {WINDOW * 5 // 4 + 1}.")
+        sys.exit(
+            f"The series has {len(series)} values. This needs more than {WINDOW * 5 // 4 + 1}."
+        )
     ours = np.mean([looped_net(series, split, seed) for seed in range(NETS)], axis=0)
     errors = [
         float(np.sqrt(np.mean((forecasts - series[split:]) ** 2)))

@@ -1,5 +1,7 @@
 """Local teaching beside a loop over neurons and cases."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -58,6 +60,23 @@ def test_a_layer_learns_as_a_plain_loop_does(activation, sparse, bias):
     stored["out"].add_cases(X, Y)
     stored.teach(3, 0.05)
     assert_array_equal(stored.weights, brain.weights)
+
+
+def test_a_large_sparse_layer_takes_memory_by_its_dendrites():
+    random, brain, size = np.random.default_rng(0), wb.Brain(), 3000
+    senses, out = brain.input("in", size), brain.output("out", size)
+    brain.connect(senses, out, pairs=(random.permutation(size), range(size)))
+    twin, x, y = brain.copy(), random.normal(size=size), random.uniform(-1, 1, size)
+    case = dict(zip(out.sources, x, strict=True)), dict(zip(out, y, strict=True))
+    expected = taught(brain, [case], 2, 0.1)
+    out.teach(x, y, 2, 0.1)
+    assert_allclose(brain.weights, expected, atol=1e-5)
+    tracemalloc.start()
+    try:
+        twin["out"].teach(x, y)
+        assert tracemalloc.get_traced_memory()[1] < size * size
+    finally:
+        tracemalloc.stop()
 
 
 def test_each_neuron_takes_its_own_and_its_layers_cases_in_order():

@@ -15,7 +15,9 @@ def assert_gradient(brain, X, Y, mask=None, directions=6):
     random = np.random.default_rng(0)
     for direction in random.normal(size=(directions, len(gradient))):
         expected = reference.slope(direction, X, Y, mask)
-        assert gradient @ direction == pytest.approx(expected, abs=2e-4 * float(np.linalg.norm(gradient)))
+        assert gradient @ direction == pytest.approx(
+            expected, abs=2e-4 * float(np.linalg.norm(gradient))
+        )
 
 
 @pytest.mark.parametrize("name", FORMULAS)

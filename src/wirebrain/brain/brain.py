@@ -20,7 +20,7 @@ from wirebrain.brain.settings import History, LayerSettings, ProgressCallback, S
 from wirebrain.brain.thinking import Agents, Mind
 from wirebrain.brain.wiring import Wiring, neuron_names
 from wirebrain.engine.arrays import Floats
-from wirebrain.engine.plan import Plan
+from wirebrain.engine.plan import Activation, Plan
 from wirebrain.errors import DataError, NotFoundError, OptionError, WiringError, counted, suggestion
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ class Brain:
                 "A layered brain needs a list of at least two sizes: inputs and outputs."
             )
         checks.activation_named(activation)
-        if output == "softmax" and isinstance(sizes[-1], int | np.integer) and sizes[-1] == 1:
+        is_softmax = checks.activation_named(output) == Activation.SOFTMAX
+        if is_softmax and isinstance(sizes[-1], int | np.integer) and sizes[-1] == 1:
             raise WiringError(
                 'A softmax of one neuron always answers 1. Give output="sigmoid" for yes or no, '
                 'or output="linear" for a number.'

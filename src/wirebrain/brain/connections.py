@@ -29,7 +29,7 @@ class Connection:
         self, brain: "Brain", kind: str, source: End, target: End, delayed: bool | Flags, at: int
     ) -> None:
         self._brain, self.kind, self._ends = brain, kind, (source, target)
-        self._delayed = delayed
+        self._delayed: Any = delayed
         self._at, self._layout = at, brain._wiring.layout
 
     def __repr__(self) -> str:
@@ -89,6 +89,7 @@ class Connection:
     def _locate(self) -> tuple[int, tuple[int, ...]]:
         """Where its weights start among those of all dendrites, and their shape."""
         wiring = self._brain._wiring
+        wiring.check_present(self._ends[0].layer)
         if window := wiring.check_present(self._ends[1].layer).window:
             return window.at, window.filter_shape if window.size else (0,)
         sources, targets = (
@@ -97,18 +98,18 @@ class Connection:
         shape: tuple[int, ...] = (
             (len(sources),) if self.kind == "pairs" else (len(sources), len(targets))
         )
-        if self._layout != wiring.layout and math.prod(shape):
+        count = math.prod(shape)
+        if self._layout != wiring.layout and count:
             # Rewiring never reorders weights, so its first and last dendrite tell all.
-            wiring.check_present(self._ends[0].layer)
             first, last = (
                 wiring.place_of(
                     sources[k],
                     targets[k],
-                    self.delayed[k] if self.kind == "pairs" else self.delayed,
+                    self._delayed[k] if self.kind == "pairs" else self._delayed,
                 )
                 for k in (0, -1)
             )
-            if last - first + 1 != math.prod(shape):
+            if last - first + 1 != count:
                 raise NotFoundError("Part of this connection was removed. See brain.connections.")
             self._at, self._layout = first - wiring.bias_count, wiring.layout
         return self._at, shape

@@ -73,8 +73,8 @@ def examples_for(
         other = f", or {leading} for class numbers" if lone_softmax else ""
         raise DataError(
             f"X has {counted(leading[0], 'row' if len(leading) == 1 else 'sequence')} and the "
-            f"brain {counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}{other}, "
-            f"not {targets.shape}."
+            f"brain {counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}"
+            f"{other}, not {targets.shape}."
         )
 
     importance = _importance(leading, outputs, mask, row_weights)

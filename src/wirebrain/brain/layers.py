@@ -230,8 +230,8 @@ class Layer:
         blank = blank if blank is None else checks.real(blank, "blank")
         if len(values) != len(self):
             raise DataError(
-                f'Layer "{self.path}" has {counted(len(self), "neuron")}, and needs one pattern for '
-                f"each, not {len(values)}."
+                f'Layer "{self.path}" has {counted(len(self), "neuron")}, and needs one pattern '
+                f"for each, not {len(values)}."
             )
         values = values.reshape(len(self), -1)
         no = -np.isin(self._record.activations, _SYMMETRIC).astype(np.float32) + 0

@@ -66,8 +66,9 @@ class Neuron:
 
     @property
     def name(self) -> str | None:
-        names = self._record.names
-        return list(names)[self.index] if names else None
+        record = self._record
+        names = self._brain._wiring.derived(("names", record), lambda: list(record.names or ()))
+        return names[self.index] if names else None
 
     @property
     def label(self) -> str:

@@ -135,7 +135,7 @@ class Dendrites(NamedTuple):
 
     @property
     def keys(self) -> Indices:
-        return dendrite_keys(self.sources, self.targets, self.delayed)
+        return np.asarray(dendrite_keys(self.sources, self.targets, self.delayed))
 
 
 def joined(parts: list[Dendrites]) -> Dendrites:

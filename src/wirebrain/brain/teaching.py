@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from wirebrain.engine.threads import SLICE_WORK
 from wirebrain.errors import DataError, DivergedError, WiringError, counted
 
 CASE_COST = 8  # of one weight for one case, in multiplications of a batched dense block
+SPARSE_GROUP = 32  # neurons that share few sources are taught this many at a time
 
 
 class Cases(NamedTuple):
@@ -27,29 +29,33 @@ class Cases(NamedTuple):
     wanted: Floats2
 
 
-class Reach(NamedTuple):
+class Reach:
     """The sources that some neurons read, and the places of the weights between them."""
 
-    sources: Indices  # as `source_keys`, in the order made
-    places: Indices2  # (sources + 1, neurons), with the biases last; -1 where there is no weight
-
-
-def reach(wiring: Wiring, layer: LayerRecord, neurons: Indices) -> Reach:
-    def make() -> Reach:
+    def __init__(self, wiring: Wiring, layer: LayerRecord, neurons: Indices) -> None:
+        self._layer, self._neurons = layer, neurons
         found = wiring.incoming(layer, neurons)
         keys, first, rows = np.unique(
             source_keys(found.sources, found.delayed), return_index=True, return_inverse=True
         )
-        order = first.argsort()
-        places = np.full((len(keys) + 1, len(neurons)), -1)
-        sorter = neurons.argsort()
+        order, sorter = first.argsort(), neurons.argsort()
         columns = sorter[neurons.searchsorted(found.targets, sorter=sorter)]
-        places[order.argsort()[rows], columns] = found.places
-        if layer.has_bias:
-            places[-1] = layer.bias_at + layer.ids.searchsorted(neurons)
-        return Reach(keys[order], places)
+        self._cells = order.argsort()[rows] * len(neurons) + columns, found.places
+        self.sources: Indices = keys[order]  # as `source_keys`, in the order made
+        self.is_sparse = len(keys) * len(neurons) > SPARSE_GROUP * len(found.places)
 
-    return wiring.derived(("reach", neurons.tobytes()), make)
+    @cached_property
+    def places(self) -> Indices2:
+        """(sources + 1, neurons), with the biases last; -1 where there is no weight."""
+        places = np.full((len(self.sources) + 1, len(self._neurons)), -1)
+        places.put(*self._cells)
+        if self._layer.has_bias:
+            places[-1] = self._layer.bias_at + self._layer.ids.searchsorted(self._neurons)
+        return places
+
+
+def reach(wiring: Wiring, layer: LayerRecord, neurons: Indices) -> Reach:
+    return wiring.derived(("reach", neurons.tobytes()), lambda: Reach(wiring, layer, neurons))
 
 
 def check_teachable(layer: LayerRecord, neurons: Indices) -> None:
@@ -177,11 +183,16 @@ def _classes(wiring: Wiring, layer: LayerRecord, sets: list[CaseSet]) -> Iterato
     for (kind, shared), members in alike.items():
         neurons = np.array(members)
         check_teachable(layer, neurons)
-        parts = [aligned(wiring, layer, cases, neurons)[1:] for cases in shared]
-        values, wanted = (
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        )
-        yield _Class(kind, reach(wiring, layer, neurons).places, values, wanted)
+        size = len(neurons)
+        if reach(wiring, layer, neurons).is_sparse and not layer.is_softmax:
+            size = SPARSE_GROUP
+        for start in range(0, len(neurons), size):
+            some = neurons[start : start + size]
+            parts = [aligned(wiring, layer, cases, some)[1:] for cases in shared]
+            values, wanted = (
+                parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+            )
+            yield _Class(kind, reach(wiring, layer, some).places, values, wanted)
 
 
 def teach(

@@ -270,7 +270,7 @@ def parents(path: str) -> list[str]:
 
 def neuron_names(names: Any, taken: Any = ()) -> list[str]:
     """Check a list of names for new neurons."""
-    if isinstance(names, str) or not hasattr(names, "__iter__"):
+    if isinstance(names, str) or not np.iterable(names):
         raise WiringError(f"Give a number of neurons or a list of their names, not {names!r}.")
     listed = list(names)
     if not all(isinstance(name, str) for name in listed):
