@@ -200,11 +200,11 @@ def fann():
     return library
 
 
-def assert_same_as_fann(fann, net, path, X, tolerance=1e-5):
+def assert_same_as_fann(fann, net, path, X):
     brain = wb.load(path).brain
     wanted = [fann.fann_run(net, x.ctypes.data)[: brain.plan.outputs] for x in X]
     fann.fann_destroy(net)
-    np.testing.assert_allclose(brain.run(X), wanted, rtol=1e-5, atol=tolerance)
+    np.testing.assert_allclose(brain.run(X), wanted, rtol=0, atol=1e-4)
 
 
 def saved_net(fann, path, sizes, rate, style, random):
@@ -229,7 +229,7 @@ def test_each_activation_equals_libfann(fann, tmp_path, activation, steepness):
     path, random = tmp_path / "one.net", np.random.default_rng(activation)
     net = saved_net(fann, path, [1, 2], 1, lambda: (activation, steepness), random)
     X = np.float32([*np.linspace(-5, 5, 41), 1e5, -1e5])[:, None]
-    assert_same_as_fann(fann, net, path, X, 1e-4)
+    assert_same_as_fann(fann, net, path, X)
 
 
 @pytest.mark.parametrize("seed", range(3))

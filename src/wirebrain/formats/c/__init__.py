@@ -13,7 +13,7 @@ _HEADER = """
 /* ${p}: a neural network, exported by Wirebrain $version. C99 or C++; link with -lm.
  *
  * Flash: $flash bytes of constants on a 32-bit processor, and a few kilobytes of code.
- * RAM:   $ram bytes $where, and a few hundred of stack for local variables.$state
+ * RAM:   $ram bytes $where, and a few hundred for local variables.$state
  *        Nothing is allocated. $threads
  */
 #ifndef $guard
