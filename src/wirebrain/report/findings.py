@@ -23,13 +23,13 @@ def class_name(target: Target, code: int) -> str:
 
 
 def spelt_number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
 def spelt_cell(value: float, column: Column) -> str:
     """A value as read, in the words of its column."""
     if math.isnan(value):
-        return ""
+        return "(gap)"
     if column.kind == "category":
         return column.categories[int(value)] if value >= 0 else "(other)"
     if column.kind == "date" and abs(value) < 1e7:
@@ -119,7 +119,7 @@ def residuals(truth: Numbers, got: Numbers) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Mistake:
-    """`name` is a line or a file. `size` is the confidence in a wrong class, or a number's error."""
+    """`name` is a line or a file. `size` is a wrong class's confidence, or a number's error."""
 
     name: Any
     truth: str

@@ -16,7 +16,7 @@ from wirebrain.report import charts, findings, pictures
 from wirebrain.report.importance import importances
 
 MOST_TARGETS = 6  # beyond this, the others get only their line in the table of scores
-MOST_COLUMNS = 15
+MOST_COLUMNS = 20
 
 
 def report_page(model: Model, evaluation: Evaluation | None, title: str) -> str:
