@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wirebrain import __version__
-from wirebrain.cli import brains, training, using
+from wirebrain.cli import brains, studio, training, tuning, using
 
 app = typer.Typer(
     help="Small neural networks that you wire, teach, watch and ship.",
@@ -36,10 +36,12 @@ app.command()(training.train)
 app.command()(using.predict)
 app.command()(using.evaluate)
 app.command()(training.learn)
+app.command()(tuning.tune)
 app.command()(brains.teach)
 # A negative value looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(brains.think)
 app.command()(brains.lesson)
+app.command()(studio.studio)
 app.command()(using.info)
 app.command()(using.export)
 app.command()(using.examples)
