@@ -12,17 +12,20 @@ import numpy as np
 from wirebrain.brain import Brain, LayerSettings, Progress
 from wirebrain.brain.examples import Examples, Feed, examples_for
 from wirebrain.brain.settings import ProgressCallback, Settings
-from wirebrain.brain.training import Trainer, loss_passes
+from wirebrain.brain.training import Trainer
 from wirebrain.data.encoders import Batch, Encoder, PictureEncoder
 from wirebrain.engine.arrays import Floats, Indices
 from wirebrain.engine.threads import spread, usable_cores
 from wirebrain.engine.warping import Warp
 from wirebrain.model.folds import Numbers
+from wirebrain.model.judging import Panel, verdict
+from wirebrain.model.nets import GATE
 from wirebrain.model.recipe import Recipe
 
 MOST_HELD_FLOATS = 2**23  # larger inputs are encoded as they are needed
 MOST_JUDGED_ROWS = 10_000
-CHECKS = 30  # how often held-out rows are looked at
+CHECKS = 20  # how often held-out rows are looked at
+NOISE = 0.005  # a later epoch wins unless its held-out loss is worse by more than this share
 ROUND_WORK = 4e9  # multiplications; a round is also how often progress is shown
 SECOND_MOMENTUM = 0.98
 
@@ -75,13 +78,13 @@ def examples_of(
 
 def settings_of(recipe: Recipe, net: Brain, **changes: Any) -> Settings:
     """How the recipe trains a net, or a whole ensemble."""
-    layers = {}
-    for connection in net.connections:
-        target = connection.target
-        if target.role == "hidden" and target.activation == "linear":  # a member's own outputs
-            layers[target.path] = LayerSettings(dropout=0)
-        elif connection.source.role == "input" and recipe.l1:
-            layers[target.path] = LayerSettings(l1=recipe.l1)
+    # The linear layers of a net are its gates, or its outputs within an ensemble.
+    linear = (
+        layer for layer in net.layers if layer.role == "hidden" and layer.activation == "linear"
+    )
+    layers = {layer.path: LayerSettings(dropout=0) for layer in linear}
+    if GATE in net:
+        layers[GATE] = LayerSettings(dropout=0, weight_decay=0, l1=recipe.l1)
     options = {
         "epochs": recipe.epochs,
         "batch_size": recipe.batch_size,
@@ -97,29 +100,26 @@ def settings_of(recipe: Recipe, net: Brain, **changes: Any) -> Settings:
 
 
 class Learner:
-    """One net in training, with the rows that judge when it is best, if it has any."""
+    """One net in training."""
 
-    def __init__(
-        self, net: Brain, examples: Examples, settings: Settings, judging: Examples | None
-    ) -> None:
+    def __init__(self, net: Brain, examples: Examples, settings: Settings) -> None:
         self.net, self.trainer = net, Trainer(net._wiring, examples, settings)
         self.trainer.pause_every = math.ceil(settings.epochs / CHECKS)
         self.slices = self.trainer.slices()
         self.work = 3 * net.plan.work * examples.rows * settings.epochs
-        self.judging, self._judge = judging, judging and loss_passes(net._wiring, judging)
 
     def advance(self, epoch: float, pace: "Pace") -> None:
         """Train as far as this epoch: exactly, if it is one at which the trainer pauses."""
         trainer = self.trainer
-        while len(trainer.history.loss) < epoch and not pace.stopped and trainer.hurry_to < 1:
-            if epoch % 1 and trainer.done * trainer.settings.epochs >= epoch:
-                return
-            next(self.slices)
-            trainer.hurry_to = pace.share_of_time()
-
-    def held_out_loss(self) -> float:
-        assert self.judging and self._judge
-        return self._judge.mean_loss(self.judging, self.net._wiring.weights)
+        try:
+            while len(trainer.history.loss) < epoch and not pace.stopped and trainer.hurry_to < 1:
+                if epoch % 1 and trainer.done * trainer.settings.epochs >= epoch:
+                    return
+                next(self.slices)
+                trainer.hurry_to = pace.share_of_time()
+        except BaseException:
+            pace.stopped = True  # so that the other threads come back at once
+            raise
 
 
 @dataclass
@@ -148,27 +148,31 @@ class Pace:
 
 @dataclass
 class Team:
-    """Nets that end on the same epoch: the one where their mean held-out loss was lowest."""
+    """The nets of one ensemble. With `panels`, all end on the epoch that was best for the whole."""
 
     learners: list[Learner]
+    panels: list[Panel] = field(default_factory=list)
     epochs: list[float] = field(default_factory=list)
     loss: list[float] = field(default_factory=list)
     held_out_loss: list[float] = field(default_factory=list)
     best_epoch: float = 0.0
+    sharpness: list[float] = field(default_factory=list)
     _best: list[Floats] = field(default_factory=list)
 
-    def record(self, epoch: float, held_out: Sequence[float]) -> None:
-        if losses := [loss for each in self.learners for loss in each.trainer.history.loss[-1:]]:
-            self.epochs.append(epoch)
-            self.loss.append(float(np.mean(losses)))
-            self.held_out_loss += [float(np.mean(held_out))] if held_out else []
-        if not self.held_out_loss:
-            self.best_epoch = epoch
-        elif self.held_out_loss[-1] <= min(self.held_out_loss):
-            self.best_epoch, self._best = (
-                epoch,
-                [each.net._wiring.weights for each in self.learners],
-            )
+    def record(self, epoch: float, threads: int) -> None:
+        losses = [loss for each in self.learners for loss in each.trainer.history.loss[-1:]]
+        if not losses:
+            return
+        self.epochs.append(float(epoch))
+        self.loss.append(float(np.mean(losses)))
+        if self.panels:
+            found = spread(lambda panel: panel.losses(len(self.learners)), self.panels, threads)
+            loss, sharpness = verdict(self.panels, found)
+            self.held_out_loss.append(loss)
+            if loss > min(self.held_out_loss) * (1 + NOISE):
+                return
+            self.sharpness, self._best = sharpness, [e.net._wiring.weights for e in self.learners]
+        self.best_epoch = float(epoch)
 
     def finish(self) -> None:
         for learner, weights in zip(self.learners, self._best, strict=False):
@@ -188,15 +192,6 @@ def _rounds(learners: Sequence[Learner]) -> Iterator[tuple[float, bool]]:
         yield stop, True
 
 
-def _take_turn(learner: Learner, epoch: float, is_check: bool, pace: Pace) -> float | None:
-    try:
-        learner.advance(epoch, pace)
-        return learner.held_out_loss() if learner.judging and is_check else None
-    except BaseException:
-        pace.stopped = True  # so that the other threads come back at once
-        raise
-
-
 def train_teams(teams: Sequence[Team], pace: Pace) -> None:
     """Train all to the end, or until stopped. The first team's curves are shown as progress."""
     learners = sorted(
@@ -205,12 +200,10 @@ def train_teams(teams: Sequence[Team], pace: Pace) -> None:
     epochs, first = learners[0].trainer.settings.epochs, teams[0]
     try:
         for epoch, is_check in _rounds(learners):
-            turn = partial(_take_turn, epoch=epoch, is_check=is_check, pace=pace)
-            losses = dict(zip(learners, spread(turn, learners, pace.threads), strict=True))
+            spread(partial(Learner.advance, epoch=epoch, pace=pace), learners, pace.threads)
             spent = pace.share_of_time()
             for team in teams if is_check or spent >= 1 else ():
-                judged = [each for each in team.learners if each.judging]
-                team.record(epoch, [losses[each] or each.held_out_loss() for each in judged])
+                team.record(epoch, pace.threads)
             loss, held_out = (
                 curve[-1] if curve else None for curve in (first.loss, first.held_out_loss)
             )

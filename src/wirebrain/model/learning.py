@@ -181,4 +181,4 @@ def _train(model: Model, batch: Batch, recipe: Recipe, pace: Pace) -> None:
     brain = model.brain
     with brain._wiring.learning():
         examples = examples_of(brain, model.encoder, batch, np.arange(len(batch)), None, recipe)
-        train_teams([Team([Learner(brain, examples, settings_of(recipe, brain), None)])], pace)
+        train_teams([Team([Learner(brain, examples, settings_of(recipe, brain))])], pace)

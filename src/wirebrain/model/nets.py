@@ -1,6 +1,7 @@
 """The nets that a recipe describes, and the ensemble that joins them into one brain."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from wirebrain.brain import Brain, Layer
 from wirebrain.data.encoders import Encoder, PictureEncoder
 from wirebrain.model.recipe import Recipe
 
-INPUT, ENSEMBLE = "in", "ensemble"
+INPUT, GATE, ENSEMBLE = "in", "gate", "ensemble"
 FIRST_FILTER, LATER_FILTER = 5, 3
 
 
@@ -31,8 +32,12 @@ def _add_heads(brain: Brain, encoder: Encoder, *, bias: bool) -> list[Layer]:
 
 
 def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
+    """With `l1`, each input passes a gate: one weight, which the penalty can close."""
     brain = Brain(seed=seed)
     last = _add_input(brain, encoder)
+    if recipe.l1 and not last.shape:
+        each, gate = np.arange(len(last)), brain.hidden(GATE, len(last), "linear", bias=False)
+        brain.connect(last, last := gate, 1, pairs=(each, each))
     for number, filters in enumerate(recipe.filters if last.shape else (), 1):
         size = FIRST_FILTER if number == 1 else LATER_FILTER
         pools = min((last.shape or (0,))[:2]) >= 4
@@ -48,12 +53,24 @@ def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
     return brain
 
 
+def finished(net: Brain, encoder: Encoder, recipe: Recipe, sharpness: Sequence[float]) -> Brain:
+    """A plain copy of a trained net, with its gates and its sharpness folded into the weights."""
+    brain = new_net(encoder, replace(recipe, l1=0), net.seed)
+    connections, gates = net.connections, np.float32(1)
+    if GATE in net:
+        gates = connections.pop(0).weights[:, None]  # type: ignore[assignment]
+    factors = dict(zip(head_names(encoder), sharpness, strict=False))
+    for old, new in zip(connections, brain.connections, strict=True):
+        factor = np.float32(factors.get(new.target.path, 1))
+        new.weights = old.weights * (gates if old.source.path == GATE else 1) * factor
+        new.target.biases = old.target.biases * factor
+    return brain
+
+
 def ensemble_of(nets: Sequence[Brain], encoder: Encoder, seed: int) -> Brain:
     """One brain whose frozen output layers average the nets' sums."""
     if len(nets) == 1:
-        brain = nets[0].copy()
-        brain._wiring.optimizer = None
-        return brain
+        return nets[0]
     brain = Brain(seed=seed)
     source = _add_input(brain, encoder)
     stacks = [

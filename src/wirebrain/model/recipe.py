@@ -91,6 +91,9 @@ class Recipe:
 RECIPE_OPTIONS = tuple(each.name for each in fields(Recipe))
 
 
+SMALL_TABLE = 2000
+
+
 def _clamp(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
 
@@ -98,15 +101,21 @@ def _clamp(value: float, least: float, most: float) -> float:
 def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
     """Sized so that the work, and so the time, grows more slowly than the table."""
     numbers = sum(column.kind != "category" for column in layout.inputs)
-    bins = int(_clamp(400 / max(numbers, 1), 0, 16))
-    batch = 2 ** round(math.log2(_clamp(math.sqrt(rows) * 1.5, 32, 512)))
-    recipe = Recipe(bins=bins, batch_size=batch).changed(**overrides)
+    has_classes = any(column.categories for column in layout.targets)
+    recipe = Recipe(
+        ensemble=8 if rows <= SMALL_TABLE else 4 if rows > 10_000 else 6,
+        batch_size=2 ** round(math.log2(_clamp(math.sqrt(rows) * 1.5, 32, 512))),
+        learning_rate=0.01,
+        dropout=0.05 if has_classes else 0.02,
+        l1=1e-4,
+        bins=int(_clamp(400 / max(numbers, 1), 0, 12)),
+    ).changed(**overrides)
     inputs = numbers * (recipe.bins + 1) + sum(len(column.categories) for column in layout.inputs)
     outputs = sum(len(column.categories) or 1 for column in layout.targets)
     weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
-    budget = 7e10 * max(1, rows / 25_000) ** 0.75  # multiplications of forward passes
-    epochs = _clamp(budget / (6 * rows * weights), 2, 60)
-    epochs = max(epochs, 800 / math.ceil(rows / recipe.batch_size))
+    budget = 1.8e10 * max(1, rows / 25_000) ** 0.75  # multiplications in one net's forward passes
+    epochs = _clamp(budget / (rows * weights), 2, 60)
+    epochs = max(epochs, 1200 / math.ceil(rows / recipe.batch_size))
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
 
 

@@ -50,7 +50,7 @@ class Summary:
     epochs: list[float] = field(default_factory=list)
     loss: list[float] = field(default_factory=list)
     held_out_loss: list[float] = field(default_factory=list)
-    kept_epoch: float = 0
+    kept_epoch: float = 0.0
     keep: int = 0  # how many examples of each class it stores
 
     def to_json(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """`wb.train`: from data to a model, with a score that can be trusted.
 
 A table's score comes from extra nets, with encoders of their own, that never meet the scored rows.
-The model's own nets each hold out a different tenth to find the best epoch, so that together they
+Pairs of the model's own nets hold out different tenths to find the best epoch, so that together they
 learn from every row. Nets for pictures cost too much to spare: they are scored on rows that they
 have not yet met, and then finish their training on all rows.
 """
@@ -31,8 +31,9 @@ from wirebrain.model.fitting import (
     train_teams,
 )
 from wirebrain.model.folds import Numbers
+from wirebrain.model.judging import Panel
 from wirebrain.model.model import Model, Notify, outputs_of, warn
-from wirebrain.model.nets import ensemble_of, new_net
+from wirebrain.model.nets import ensemble_of, finished, new_net
 from wirebrain.model.recipe import RECIPE_OPTIONS, Recipe
 from wirebrain.model.scoring import Evaluation, best_guess
 from wirebrain.model.studying import STUDY_OPTIONS, Material, study
@@ -241,36 +242,32 @@ class _Job:
         return trials
 
     def _learner(
-        self,
-        net: Brain,
-        encoder: Encoder,
-        rows: Indices,
-        judged: Indices | None,
-        recipe: Recipe,
-        alone: bool,
+        self, net: Brain, encoder: Encoder, rows: Indices, recipe: Recipe, alone: bool
     ) -> Learner:
         examples = examples_of(net, encoder, self.batch, rows, self.weights, recipe)
-        judging = (
-            None if judged is None else examples_of(net, encoder, self.batch, judged, self.weights)
-        )
         settings = settings_of(recipe, net, split_batches=alone, threads=self.pace.threads)
-        return Learner(net, examples, settings, judging)
+        return Learner(net, examples, settings)
 
     def _team(self, encoder: Encoder, rows: Indices, size: int, alone: bool) -> Team:
         """Nets that between them learn from all `rows`; each is judged on rows that it leaves out."""
+        nets = [new_net(encoder, self.recipe, self._seed()) for _ in range(size)]
         count = max(JUDGE_FOLDS, len(rows) // MOST_JUDGED_ROWS)
-        splits: list[tuple[Indices, Indices | None]] = []
-        if len(rows) >= LEAST_JUDGED_ROWS and self.recipe.ensemble > 1:
-            splits += self._splits(rows, count, size, self._seed())
-        if len(splits) < size:
-            splits = [(rows, None)] * size
-        nets = [new_net(encoder, self.recipe, self._seed()) for _ in splits]
-        return Team(
-            [
-                self._learner(net, encoder, *split, self.recipe, alone)
-                for net, split in zip(nets, splits, strict=True)
+        wanted = min(size, max(2, size // 2), count)
+        splits = self._splits(rows, count, wanted, self._seed())
+        if len(splits) < wanted or len(rows) < LEAST_JUDGED_ROWS or self.recipe.ensemble == 1:
+            return Team([self._learner(net, encoder, rows, self.recipe, alone) for net in nets])
+        team = Team([])
+        for number, (learnt, judged) in enumerate(splits):
+            pair, inputs = nets[number::wanted], encoder.encode(self.batch.raw, judged)
+            weights = np.ones(len(judged)) if self.weights is None else self.weights[judged]
+            team.learners += [
+                self._learner(net, encoder, learnt, self.recipe, alone) for net in pair
             ]
-        )
+            team.panels.append(Panel(pair, encoder, inputs, self.batch.truth[judged], weights))
+        return team
+
+    def _nets(self, team: Team, encoder: Encoder) -> list[Brain]:
+        return [finished(each.net, encoder, self.recipe, team.sharpness) for each in team.learners]
 
     def train_table(self, trials: list[_Trial]) -> Evaluation | None:
         team = self._team(self.encoder, self.rows, self.recipe.ensemble, self.recipe.ensemble == 1)
@@ -285,7 +282,11 @@ class _Job:
         self.team = team
         train_teams([team, *(each for _, teams in scorers for each in teams)], self.pace)
         evaluations = [
-            self._score(trial, encoders, [each.learners[0].net for each in teams])
+            self._score(
+                trial,
+                encoders,
+                [self._nets(*each)[0] for each in zip(teams, encoders, strict=True)],
+            )
             for trial, (encoders, teams) in zip(trials, scorers, strict=True)
         ]
         return evaluations[0] if evaluations else None
@@ -305,7 +306,7 @@ class _Job:
             pace.span = bounds[number], bounds[number + 1]
             team = Team(
                 [
-                    self._learner(net, encoder, some, None, stage, len(nets) == 1)
+                    self._learner(net, encoder, some, stage, len(nets) == 1)
                     for net, some in zip(nets, rows, strict=False)
                 ]
             )
@@ -341,7 +342,7 @@ class _Job:
         assert team
         curves = {"epochs": team.epochs, "loss": team.loss, "held_out_loss": team.held_out_loss}
         summary = replace(self.summary, **curves, kept_epoch=team.best_epoch, keep=keep)  # type: ignore[arg-type]
-        brain = ensemble_of([learner.net for learner in team.learners], self.encoder, self.seed)
+        brain = ensemble_of(self._nets(team, self.encoder), self.encoder, self.seed)
         return Model(
             brain, self.encoder, summary, kept_sample(self.encoder, self.batch, keep, self.seed)
         )
