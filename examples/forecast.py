@@ -35,7 +35,7 @@ def looped_net(series: np.ndarray, split: int, seed: int, epochs: int = 30) -> n
     """The same from a brain that sees one value a thought, and must remember the rest."""
     brain = wb.Brain(seed=seed)
     now = brain.input("now", 1)
-    memory = brain.hidden("memory", 16)
+    memory = brain.hidden("memory", 8)
     forecast = brain.output("next", 1, activation="linear")
     brain.connect(now, memory)
     brain.connect(memory, memory)  # closes a loop, so it is delayed
@@ -43,7 +43,7 @@ def looped_net(series: np.ndarray, split: int, seed: int, epochs: int = 30) -> n
     brain.connect(now, forecast, weights=1)  # start from "the same as last time"
 
     # Small inputs keep tanh near its straight part, so that record highs are not flattened.
-    centre, scale = series[:split].mean(), 4 * series[:split].std()
+    centre, scale = series[:split].mean(), 10 * series[:split].std()
     scaled = (series - centre) / scale
     windows = sliding_window_view(scaled[:split], WINDOW + 1)[..., None]
     # Each window starts from rest, so its first answers do not count.

@@ -12,7 +12,16 @@ import numpy as np
 from wirebrain.engine.activations import activate, softmax
 from wirebrain.engine.arrays import Floats, Floats3, Indices, Record
 from wirebrain.engine.compiling import inline, routine
-from wirebrain.engine.matmul import Extent, Matrix, clear, copy, matmul, row_matmul, transpose
+from wirebrain.engine.matmul import (
+    DEPTH_BLOCK,
+    Extent,
+    Matrix,
+    clear,
+    copy,
+    matmul,
+    row_matmul,
+    transpose,
+)
 from wirebrain.engine.plan import Activation, Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import (
@@ -94,14 +103,17 @@ def _convolve(step: Record, frame: Frame, weights: Floats) -> None:
         tap_y, top, rows = window(y, step.height, step)
         for x in range(step.out_width):
             tap_x, left, columns = window(x, step.width, step)
-            corner = position(frame, step.source + (top * step.width + left) * channels)
-            patch = Matrix(frame.values, corner, lanes, 1, step.width * channels * lanes)
-            first = step.weights + (tap_y * step.size + tap_x) * channels * filters
-            taps = Matrix(weights, first, 1, filters, step.size * channels * filters)
             _set_biases(frame, target, filters, weights, step.bias)
-            _add_products(
-                frame, target, patch, taps, Extent(filters, lanes, columns * channels, rows, 1)
-            )
+            # Deep rows go one at a time, so that one lane and many sum in the same order.
+            depth, row = columns * channels, 0
+            size = Extent(filters, lanes, depth, 1 if depth > DEPTH_BLOCK else rows, 1)
+            while row < rows:
+                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
+                patch = Matrix(frame.values, corner, lanes, 1, step.width * channels * lanes)
+                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
+                taps = Matrix(weights, first, 1, filters, step.size * channels * filters)
+                _add_products(frame, target, patch, taps, size)
+                row += size.pages
             target += filters
 
 

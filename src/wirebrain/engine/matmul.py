@@ -179,29 +179,26 @@ _product, _row_product = _tiled(TILE_ROWS, TILE_VECTORS), _tiled(1, ROW_VECTORS)
 
 
 @intrinsic
-def shifted(_: Any, matrix: Any, pages: Any, rows: Any, columns: Any) -> Any:
-    """The part of a matrix that starts `pages` across, `rows` down and `columns` to the right."""
+def shifted(_: Any, matrix: Any, rows: Any, columns: Any) -> Any:
+    """The part of a matrix that starts `rows` down and `columns` to the right."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         operand = _Operand(context, builder, matrix, arguments[0])
-        operand.at = operand.page(arguments[1])
-        return builder.insert_value(arguments[0], operand.position(*arguments[2:]), 1)
+        return builder.insert_value(arguments[0], operand.position(*arguments[1:]), 1)
 
-    return matrix(matrix, types.int64, types.int64, types.int64), emit
+    return matrix(matrix, types.int64, types.int64), emit
 
 
 @routine
 def matmul(c: Matrix, a: Matrix, b: Matrix, extent: Extent) -> None:
-    """c (+)= a @ b. The rows of `c` and of `b` must be contiguous."""
-    # Pages that are cut into blocks go one at a time, so that the order of the sum stays the same.
-    pages = 1 if extent.depth > DEPTH_BLOCK else extent.pages
-    page = 0
-    while page < extent.pages:
-        for k in range(0, extent.depth, DEPTH_BLOCK):
-            depth = min(DEPTH_BLOCK, extent.depth - k)
-            block = Extent(extent.rows, extent.columns, depth, pages, extent.accumulate + page + k)
-            _product(c, shifted(a, page, 0, k), shifted(b, page, k, 0), block)
-        page += pages
+    """c (+)= a @ b. The rows of `c` and of `b` must be contiguous.
+
+    Several pages deeper than `DEPTH_BLOCK` are summed in another order than by `row_matmul`.
+    """
+    for k in range(0, extent.depth, DEPTH_BLOCK):
+        depth = min(DEPTH_BLOCK, extent.depth - k)
+        block = Extent(extent.rows, extent.columns, depth, extent.pages, extent.accumulate + k)
+        _product(c, shifted(a, 0, k), shifted(b, k, 0), block)
 
 
 @routine
@@ -241,7 +238,7 @@ def transpose(target: Matrix, source: Matrix, rows: int, columns: int) -> None:
     """
     for i in range(0, rows, WIDTH):
         for j in range(0, columns, WIDTH):
-            _transpose_square(shifted(target, 0, j, i), shifted(source, 0, i, j), columns - j)
+            _transpose_square(shifted(target, j, i), shifted(source, i, j), columns - j)
 
 
 @inline
