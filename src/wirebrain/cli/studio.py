@@ -1,0 +1,33 @@
+"""The command that starts the studio."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def studio(
+    model: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A brain or model to open.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="By default, a free one.")
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Wire, teach, draw and watch in the browser."""
+    opened = None
+    if model is not None:
+        from wirebrain.formats import load
+
+        opened = load(model), model.name
+    from wirebrain.studio.server import serve
+
+    def announce(url: str, folder: Path) -> None:
+        print(url, flush=True)
+        print(f"The studio keeps your work in {folder}. Ctrl-C stops it.", file=sys.stderr)
+
+    serve(opened, port, browser=not no_browser, announce=announce)

@@ -1,0 +1,1 @@
+"""The studio: a workbench in the browser. `server.serve` starts it."""

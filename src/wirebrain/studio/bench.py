@@ -1,0 +1,220 @@
+"""A page's work. It lives on the server, once, and every tab is a view of it."""
+
+import asyncio
+import json
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, ClassVar, Protocol
+
+from nicegui import background_tasks
+
+from wirebrain.brain import Brain
+from wirebrain.errors import WirebrainError
+from wirebrain.formats.brain_file import NONSENSE
+from wirebrain.model.model import Model
+from wirebrain.studio.limits import MOST_UNDO_BYTES, MOST_UNDO_STEPS
+from wirebrain.studio.store import State, Store
+
+SAVE_DELAY = 0.4  # seconds, so that a burst of changes is written once
+GESTURE_SECONDS = 1.5  # changes of one kind that follow this closely are undone together
+_writer = ThreadPoolExecutor(1)  # one thread keeps the writes in order
+
+
+class Watcher(Protocol):
+    @property
+    def is_watching(self) -> bool: ...
+    def refresh(self) -> None: ...
+    def complain(self, message: str) -> None: ...
+
+
+class Bench:
+    """All methods run on the event loop, so one tab's change ends before another's begins."""
+
+    page: ClassVar[str]
+    play_changes_work: ClassVar[bool] = True
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.notice = store, ""
+        self.watchers: list[Watcher] = []
+        self.past: list[State] = []
+        self.future: list[State] = []
+        self._gesture: tuple[str, float] = ("", 0.0)
+        self._player: asyncio.Task[None] | None = None
+        self._is_save_due = False
+        self.start()
+        if state := store.read(self.page):
+            try:
+                self._restore(state)
+            except NONSENSE:
+                store.set_aside(self.page)
+                self.start()
+                self.notice = "The stored work of this page was unreadable, and is set aside."
+
+    # What each page defines
+
+    def start(self) -> None:
+        """Set up the page as a newcomer finds it."""
+        raise NotImplementedError
+
+    def describe(self) -> tuple[dict[str, Any], State]:
+        """All of the work: settings for JSON, and files by name."""
+        raise NotImplementedError
+
+    def restore(self, settings: dict[str, Any], files: State) -> None:
+        raise NotImplementedError
+
+    @property
+    def brain(self) -> Brain:
+        raise NotImplementedError
+
+    def step(self) -> None:
+        """What the play button repeats."""
+        raise NotImplementedError
+
+    @property
+    def frame_seconds(self) -> float:
+        return 1 / 30
+
+    def to_save(self) -> tuple[Model, str]:
+        """The model to download, and the stem of its file's name."""
+        return Model(self.brain), self.page
+
+    def check_free(self) -> None:
+        """Raise if the work may not be changed just now."""
+
+    def check(self) -> None:
+        """Raise if a change has left the work as the page cannot have it."""
+
+    def mark_saved(self) -> None:
+        """The user has downloaded all of the model."""
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether `open` would replace something of which the user has no copy."""
+        return False
+
+    def open(self, model: Model, name: str) -> None:
+        raise NotImplementedError
+
+    # Changing
+
+    def _state(self) -> State:
+        settings, files = self.describe()
+        return {**files, "settings": json.dumps(settings).encode()}
+
+    def _restore(self, state: State) -> None:
+        self.restore(json.loads(state["settings"]), state)
+
+    @contextmanager
+    def changing(self, gesture: str = "") -> Iterator[None]:
+        """One step for undo. If it fails, the work is as it was."""
+        self.check_free()
+        before = self._state()
+        try:
+            yield
+            self.check()
+            if self._state() != before:
+                last, when = self._gesture
+                if not (gesture and gesture == last and time.monotonic() - when < GESTURE_SECONDS):
+                    self._remember(before)
+                self._gesture = gesture, time.monotonic()
+        except Exception:
+            if not self._is_in(before):
+                self._restore(before)
+            raise
+        finally:
+            self.changed()
+
+    def _is_in(self, state: State) -> bool:
+        try:
+            return self._state() == state
+        except WirebrainError:  # what cannot even be stored has surely changed
+            return False
+
+    def _remember(self, state: State) -> None:
+        self.future.clear()
+        room = MOST_UNDO_BYTES // sum(map(len, state.values()))
+        self.past = [*self.past, state][-max(1, min(room, MOST_UNDO_STEPS)) :]
+
+    def undo(self) -> None:
+        self._travel(self.past, self.future)
+
+    def redo(self) -> None:
+        self._travel(self.future, self.past)
+
+    def _travel(self, source: list[State], other: list[State]) -> None:
+        if source:
+            self.check_free()
+            self.pause()
+            other.append(self._state())
+            self._restore(source.pop())
+            self._gesture = ("", 0.0)
+            self.changed()
+
+    def changed(self) -> None:
+        """Show the work in every tab, and store it soon."""
+        if not self._is_save_due:
+            self._is_save_due = True
+            background_tasks.create(self._save_soon())
+        self.show()
+
+    def show(self) -> None:
+        for watcher in self.watchers:
+            watcher.refresh()
+
+    def complain(self, message: str) -> None:
+        for watcher in self.watchers:
+            watcher.complain(message)
+
+    async def _save_soon(self) -> None:
+        await asyncio.sleep(SAVE_DELAY)
+        await self.save()
+
+    async def save(self) -> None:
+        self._is_save_due = False
+        try:
+            await asyncio.wrap_future(_writer.submit(self.store.write, self.page, self._state()))
+        except WirebrainError as error:
+            self.complain(str(error))
+
+    async def close(self) -> None:
+        self.pause()
+        await self.save()
+
+    # Playing
+
+    @property
+    def is_playing(self) -> bool:
+        return self._player is not None
+
+    def play_or_pause(self) -> None:
+        if self.is_playing:
+            self.pause()
+        else:
+            if self.play_changes_work:
+                self._remember(self._state())
+            self._player = background_tasks.create(self._play())
+        self.show()
+
+    def pause(self) -> None:
+        if self._player:
+            self._player.cancel()
+        self._player = None
+
+    async def _play(self) -> None:
+        try:
+            while any(watcher.is_watching for watcher in self.watchers):
+                began = time.perf_counter()
+                self.step()
+                self.changed()
+                spent = time.perf_counter() - began
+                # However slow a step is, the controls get a share of the time.
+                await asyncio.sleep(max(self.frame_seconds - spent, spent / 4))
+        except WirebrainError as error:
+            self.complain(str(error))
+        finally:
+            if self._player is asyncio.current_task():
+                self._player = None
+                self.changed()

@@ -1,0 +1,68 @@
+const BATCH = 250; // files in one request
+
+async function filesIn(entry) {
+  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((ok, no) => entry.file(ok, no))]];
+  const [reader, found] = [entry.createReader(), []];
+  for (let some; (some = await new Promise((ok, no) => reader.readEntries(ok, no))).length; ) {
+    for (const each of some) found.push(...(await filesIn(each)));
+  }
+  return found;
+}
+
+export default {
+  template: `
+    <div :class="['drop', { over, zone: hint }]" @dragover.prevent="over = true"
+        @dragleave="over = false" @drop.prevent="drop">
+      <button type="button" @click="$refs.files.click()" :disabled="busy">
+        <q-spinner v-if="busy" /><q-icon v-else :name="icon" />
+        <b>{{ label }}</b><span v-if="hint">{{ hint }}</span>
+      </button>
+      <button v-if="many && hint" type="button" class="link" @click="$refs.folder.click()">Choose a folder</button>
+      <input ref="files" type="file" hidden :multiple="many" :aria-label="label" @change="pick" />
+      <input v-if="many && hint" ref="folder" type="file" hidden webkitdirectory aria-label="Folder" @change="pick" />
+    </div>`,
+  props: { label: String, hint: String, icon: String, many: Boolean, url: String, bytes: Number, count: Number },
+  emits: ["dropped", "refused"],
+  data: () => ({ over: false, busy: false }),
+  methods: {
+    pick({ target }) {
+      const files = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
+      target.value = "";
+      this.send(files);
+    },
+    async drop({ dataTransfer }) {
+      this.over = false;
+      const items = [...dataTransfer.items].filter((item) => item.kind === "file");
+      const found = items.map((item) => {
+        const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+        return entry ? filesIn(entry) : [[file.name, file]];
+      });
+      this.send((await Promise.all(found)).flat());
+    },
+    async send(files) {
+      if (!files.length || this.busy) return;
+      this.busy = true;
+      try {
+        if (files.length > 1 && !this.many) throw Error("Give one file at a time here.");
+        if (files.length > this.count || files.reduce((sum, [, file]) => sum + file.size, 0) > this.bytes) {
+          const limit = `${this.bytes >> 20} MB in ${this.count.toLocaleString("en")} files`;
+          throw Error(`The studio takes up to ${limit}. The command line takes more.`);
+        }
+        for (let first = 0; first < files.length; first += BATCH) {
+          const body = new FormData();
+          for (const [name, file] of files.slice(first, first + BATCH)) {
+            body.append("name", name);
+            body.append("file", file, "upload");
+          }
+          const answer = await fetch(`${this.url}?first=${first}`, { method: "POST", body });
+          if (!answer.ok) throw Error(await answer.text());
+        }
+        this.$emit("dropped", null);
+      } catch (error) {
+        this.$emit("refused", `Nothing was uploaded. ${error.message}`);
+      } finally {
+        this.busy = false;
+      }
+    },
+  },
+};

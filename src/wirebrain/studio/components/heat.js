@@ -1,0 +1,1 @@
+export { HeatCanvas as default } from "/static/scale.js";

@@ -1,0 +1,166 @@
+"""What the working pages share: the bar, the guide's note, and files in and out."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from nicegui import ui
+
+from wirebrain import formats
+from wirebrain.model.model import Model
+from wirebrain.studio.components import Drop, Upload
+from wirebrain.studio.frame import PAGES
+from wirebrain.studio.parts import box, button, tagged, text
+from wirebrain.studio.view import Get, View
+
+EXPORTS = {
+    ".xml": ("XML", "to read and edit"),
+    ".onnx": ("ONNX", "for other run times"),
+    ".h": ("C header", "with no dependencies"),
+    ".svg": ("SVG", "a diagram"),
+    ".png": ("PNG", "a diagram"),
+}
+# Models on their way to another page, which asks before it lets one replace its work.
+offers: dict[str, tuple[Model, str]] = {}
+
+
+class Note(NamedTuple):
+    """What to notice now and, perhaps, a button that sets up what to try next."""
+
+    text: str
+    offer: str = ""
+    is_success: bool = False
+
+
+def heading(view: View) -> None:
+    bench = view.bench
+    with box("heading"):
+        with box():
+            tagged("h1", PAGES[bench.page].title)
+            text(PAGES[bench.page].sentence, "muted")
+        with box("row tight"):
+            _undo_buttons(view)
+            _save_buttons(view)
+
+
+def _undo_buttons(view: View) -> None:
+    bench = view.bench
+    undo = view.button("Undo", bench.undo, "undo", "icon", edits=False)
+    redo = view.button("Redo", bench.redo, "redo", "icon", edits=False)
+    view.watch(undo, lambda: bool(bench.past), undo.set_enabled)
+    view.watch(redo, lambda: bool(bench.future), redo.set_enabled)
+
+    def on_key(event: Any) -> None:
+        keys = event.modifiers
+        if event.action.keydown and (keys.ctrl or keys.meta) and event.key.name.lower() == "z":
+            with view.catching():
+                (bench.redo if keys.shift else bench.undo)()
+
+    ui.keyboard(on_key, ignore=["input", "textarea"])
+
+
+def _save_buttons(view: View) -> None:
+    bench = view.bench
+
+    def twin() -> tuple[Model, str]:
+        model, stem = bench.to_save()
+        return formats.from_bytes(formats.to_bytes(model, "twin.brain"), stem), stem
+
+    async def download(extension: str) -> None:
+        model, stem = twin()  # the original may go on learning while this one is written
+        if extension == ".brain":
+            bench.mark_saved()
+            bench.changed()
+        name = stem + extension
+        ui.download.content(await asyncio.to_thread(formats.to_bytes, model, name), name)
+
+    def to_editor() -> None:
+        offers["editor"] = twin()
+        ui.navigate.to("/editor")
+
+    def item(title: str, hint: str, work: Get) -> None:
+        handle = view.action(work, edits=False)
+        with ui.menu_item(on_click=lambda: handle()).classes("export").props("role=menuitem"):
+            text(title)
+            text(hint, "muted")
+
+    view.button("Save", partial(download, ".brain"), "download", edits=False)
+    with button("Export", None).props("icon-right=expand_more"), ui.menu():
+        for extension, (title, hint) in EXPORTS.items():
+            item(title, hint, partial(download, extension))
+        if bench.page != "editor":
+            ui.separator()
+            item("Brain editor", "open a copy there", to_editor)
+
+
+@contextmanager
+def bar(
+    view: View, reset: tuple[str, Get], step: tuple[str, Get], count: tuple[str, Get]
+) -> Iterator[None]:
+    """Reset, play, step and a count, followed by the page's own settings."""
+    bench = view.bench
+
+    def start_again() -> None:
+        bench.pause()
+        reset[1]()
+
+    with box("card bar"):
+        with box("transport"):
+            view.button(reset[0], start_again, "replay", "icon")
+            play = view.button("Play", bench.play_or_pause, "play_arrow", "icon play", edits=False)
+            looks = {False: ("play_arrow", "Play"), True: ("pause", "Pause")}
+            view.props(
+                play,
+                lambda: dict(
+                    zip(("icon", "aria-label"), looks[bench.is_playing], strict=True), title=None
+                ),
+            )
+            view.hold_button(*step, "skip_next")
+            with box("count"):
+                text(count[0], "caption")
+                view.text(lambda: f"{count[1]():,}", "figure").props("data-testid=count")
+        with box("row settings"):
+            yield
+
+
+def guide(view: View, note: Callable[[], Note], take_offer: Callable[[str], object]) -> None:
+    with box("guide").props("role=status") as strip:
+        icon = ui.icon("lightbulb")
+        view.text(lambda: note().text)
+        offer = view.button("", lambda: take_offer(note().offer)).props("icon-right=arrow_forward")
+    view.watch(offer, lambda: note().offer, offer.set_text)
+    view.only_if(offer, lambda: bool(note().offer))
+    view.props(strip, lambda: {"data-success": note().is_success})
+    view.props(icon, lambda: {"name": "check_circle" if note().is_success else "o_lightbulb"})
+
+
+def legend(low: str = "-1", high: str = "+1") -> None:
+    with box("legend"):
+        text(low)
+        box("ramp")
+        text(high)
+
+
+def files_from(view: View, drop: Drop, take: Callable[[list[Upload]], object]) -> Drop:
+    """`take` makes its own changes, so that it can read and ask first."""
+    drop.on("refused", lambda event: view.complain(str(event.args)))
+    return view.on(drop, "dropped", lambda _: drop.files and take(drop.take()), edits=False)
+
+
+async def open_model(view: View, model: Model, name: str) -> None:
+    if await view.may_replace(f'"{name}"'):
+        with view.bench.changing():
+            view.bench.open(model, name)
+
+
+async def read_model(upload: Upload) -> Model:
+    return await asyncio.to_thread(formats.from_bytes, upload[1], upload[0])
+
+
+def stem_of(name: str) -> str:
+    """A file's name without its folder and extension, made fit to name a download."""
+    return re.sub(r"[^\w-]+", "_", PurePosixPath(name).stem)[:60].strip("_") or "brain"

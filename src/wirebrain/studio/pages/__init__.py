@@ -1,0 +1,1 @@
+"""One module for each page. But for Home, each has a `Bench` and a function that shows it."""

@@ -1,0 +1,103 @@
+"""Your data: from a table, pictures or drawings to a model that can be tried and corrected."""
+
+from nicegui import ui
+
+from wirebrain.studio.components import Curves
+from wirebrain.studio.pages.data import sources
+from wirebrain.studio.pages.data.bench import DataBench, Result
+from wirebrain.studio.pages.data.trying import Trial
+from wirebrain.studio.parts import box, button, card, text
+from wirebrain.studio.view import View
+
+BENCH = DataBench
+
+
+def show(view: View, bench: DataBench) -> None:
+    def is_empty() -> bool:
+        return not (bench.reading or bench.classes or bench.result)
+
+    with view.only_if(box("card"), is_empty):
+        sources.welcome(view, bench)
+    with view.only_if(box("columns steps"), lambda: not is_empty()):
+        with card("1 · Data"):
+            view.part(lambda: (bench.reading, bool(bench.classes)), lambda: _data(view, bench))
+        with card("2 · Train"):
+            _training(view, bench)
+        with card("3 · Try"):
+            Trial(view, bench).show()
+
+
+def _data(view: View, bench: DataBench) -> None:
+    async def start_over() -> None:
+        if await view.may_replace("An empty page"):
+            with bench.changing():
+                bench.clear()
+
+    if bench.reading:
+        sources.table_card(view, bench, bench.reading)
+    elif bench.classes:
+        sources.classes_card(view, bench)
+    else:
+        text("This model was opened without its data.", "empty")
+    view.button("Start over", start_over, "replay", "quiet corner", edits=False)
+
+
+def _training(view: View, bench: DataBench) -> None:
+    def curves() -> dict[str, list[tuple[float, float]]]:
+        summary = bench.result and bench.result.model.summary
+        found: list[list[tuple[float, float]]]
+        if bench.job:
+            losses = bench.job.losses.items()
+            found = [[(x, y) for x, ys in losses if (y := ys[k]) is not None] for k in (0, 1)]
+        elif summary:
+            both = summary.loss, summary.held_out_loss
+            found = [list(zip(summary.epochs, each, strict=False)) for each in both]
+        else:
+            return {}
+        return {
+            name: each for name, each in zip(("training", "held out"), found, strict=True) if each
+        }
+
+    train = view.button("Train", bench.train, "play_arrow", "primary", edits=False)
+    view.only_if(train, lambda: not bench.job and bool(bench.reading or bench.classes))
+    with view.only_if(box("stack"), lambda: bench.job is not None):
+        view.button("Stop", bench.stop, "stop", edits=False)
+        view.text(lambda: f"{bench.job.title}: {bench.job.done:.0%}" if bench.job else "", "muted")
+        meter = box("meter").props("role=progressbar aria-label=Progress")
+        view.watch(
+            meter,
+            lambda: bench.job.done if bench.job else 0,
+            lambda done: meter.style(f"--share: {done:.1%}"),
+        )
+    chart = Curves("epoch", low=0).classes("short")
+    view.only_if(view.watch(chart, curves, chart.show), lambda: bool(curves()))
+    view.part(lambda: not bench.job and bench.result, lambda: _result(view, bench))
+
+
+def _result(view: View, bench: DataBench) -> None:
+    if bench.job:
+        return
+    if not (result := bench.result):
+        text(
+            "It picks its own settings, and scores itself on examples that it has not seen.",
+            "empty",
+        )
+        return
+    summary = result.model.summary
+    for score in summary.scores[:3] if summary else ():
+        with box():
+            measure = "right" if score.measure == "accuracy" else "typical error (RMSE)"
+            text(f"{score.shown(score.value)} {measure}", "headline").props("data-testid=score")
+            text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
+    for notice in result.notices[:8]:
+        text(notice, "notice prose")
+    view.button("Read the report", lambda: _report(view, bench, result), "o_article", edits=False)
+
+
+def _report(view: View, bench: DataBench, result: Result) -> None:
+    with view.dialog("Report", "wide") as dialog:
+        box("report", "iframe").props.update(srcdoc=result.report, sandbox="", title="Report")
+        with box("row end"):
+            name = f"{bench.name}.html"
+            button("Download", lambda: ui.download.content(result.report, name), "download")
+            button("Close", dialog.close, kind="primary")

@@ -1,0 +1,101 @@
+"""What dropped files hold. These functions are slow, and run off the event loop."""
+
+import base64
+import functools
+import io
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from wirebrain.data.pictures import open_picture
+from wirebrain.data.tables import NoTargetError, open_table
+from wirebrain.errors import DataError, WirebrainError, counted, listing
+from wirebrain.model.studying import Material, study
+from wirebrain.studio.components import Upload
+from wirebrain.studio.store import Store
+
+PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table with the choices made about it. It has `material` once it has a target."""
+
+    upload: Upload
+    choices: dict[str, Any]
+    names: list[str] = field(compare=False)
+    preview: list[list[str]] = field(compare=False)
+    material: Material | None = field(compare=False)
+    problem: str = ""
+
+
+def read_table(store: Store, upload: Upload, choices: dict[str, Any]) -> Reading:
+    """`choices` are options of `study`. A file that is no table at all is an error."""
+    with store.as_file(*upload) as path:
+        table = open_table(path)
+        made = functools.partial(Reading, upload, choices, table.names, table.preview(PREVIEW_ROWS))
+        try:
+            return made(study(table, **choices))
+        except NoTargetError:
+            return made(None)
+        except WirebrainError as error:
+            if len(table.names) < 2 or not table.preview(1):
+                raise
+            return made(None, str(error))  # another target may do
+
+
+def sample_table() -> Upload:
+    from sklearn.datasets import load_wine
+
+    wine = load_wine(as_frame=True)
+    return "wine.csv", wine.data.assign(target=wine.target_names[wine.target]).to_csv(
+        index=False
+    ).encode()
+
+
+def is_picture(content: bytes) -> bool:
+    try:
+        open_picture(content)
+    except WirebrainError:
+        return False
+    return True
+
+
+def pictures_among(files: list[Upload]) -> tuple[list[Upload], str]:
+    """The pictures, and a notice of the other files. What systems leave in folders needs none."""
+    pictures, others = list[Upload](), list[Upload]()
+    for name, content in sorted(files):
+        if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts):
+            (pictures if is_picture(content) else others).append((name, content))
+    names = listing((name for name, _ in others), 4)
+    if not pictures:
+        raise DataError(f"No picture could be read from {names or 'that'}. Give PNG or JPEG files.")
+    return pictures, f"Left out {counted(len(others), 'file')} with no picture: {names}." * bool(
+        others
+    )
+
+
+def by_folder(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
+    """Pictures by class, from one folder of class folders or from the class folders themselves."""
+    pictures, notice = pictures_among(files)
+    folders = [PurePosixPath(name).parts[:-1] for name, _ in pictures]
+    depth = int(len({each[:1] for each in folders}) == 1 and max(map(len, folders)) > 1)
+    classes: dict[str, list[bytes]] = {}
+    for path, (_, content) in zip(folders, pictures, strict=True):
+        if len(path) > depth:
+            classes.setdefault(path[depth], []).append(content)
+    if not classes:
+        raise DataError(
+            "These pictures have no classes. Give a folder with a subfolder for each class, or "
+            "make the classes first and add pictures to each."
+        )
+    if loose := len(pictures) - sum(map(len, classes.values())):
+        notice += f" Left out {counted(loose, 'picture')} in no class's folder."
+    return classes, notice.strip()
+
+
+def thumbnail(picture: bytes) -> str:
+    image, file = open_picture(picture).copy(), io.BytesIO()
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    image.save(file, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,175 @@
+"""The cards under the brain: its inputs, its thoughts over time, and the two ways to learn."""
+
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from wirebrain.brain import Layer, Neuron, checks
+from wirebrain.brain.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
+from wirebrain.errors import WirebrainError, counted
+from wirebrain.studio.components import CHART_COLOURS, Curves, Grid
+from wirebrain.studio.pages.editor.bench import EditorBench
+from wirebrain.studio.pages.editor.inspector import Inspector
+from wirebrain.studio.pages.editor.rows import numbers_in, spelt
+from wirebrain.studio.parts import box, signed, table, text, typing_area
+from wirebrain.studio.scene import MOST_UNFOLDED, name_of
+from wirebrain.studio.view import View
+
+MOST_PAINTED, MOST_TYPED = 32 * 32, 4096
+MOST_REPEATS = 10_000
+
+
+def inputs(view: View, bench: EditorBench) -> None:
+    def build() -> None:
+        if not bench.brain.inputs:
+            text("This brain has no input layer yet.", "hint")
+        for layer in bench.brain.inputs:
+            if len(layer) <= MOST_UNFOLDED:
+                _sliders(view, bench, layer)
+            elif layer.shape and layer.shape[2] == 1 and len(layer) <= MOST_PAINTED:
+                _easel(view, bench, layer, layer.shape[1])
+            else:
+                _typed(view, bench, layer)
+
+    view.part(lambda: [(layer, len(layer)) for layer in bench.brain.inputs], build)
+
+
+def _sliders(view: View, bench: EditorBench, layer: Layer) -> None:
+    for index, neuron in enumerate(layer):
+        get = partial(lambda index: bench.inputs_of(layer)[index], index)
+        put = partial(bench.set_inputs, layer, index)
+        with box("row even levels"):
+            view.number(name_of(neuron), get, lambda v, put=put: put(checks.real(v, "An input")))  # type: ignore[misc]
+            for value in (-1, 0, 1):
+                made = view.button(str(value), partial(put, value))
+                made.props["aria-label"] = f"Set {name_of(neuron)} to {value}"
+                view.props(made, partial(lambda get, v: {"aria-pressed": get() == v}, get, value))
+
+
+def _easel(view: View, bench: EditorBench, layer: Layer, width: int) -> None:
+    def cells() -> dict[str, Any]:
+        return {"width": width, "cells": "".join(str(int(v > 0)) for v in bench.inputs_of(layer))}
+
+    def paint(stroke: dict[str, Any]) -> None:
+        paper = min(*bench.inputs_of(layer), 0)
+        bench.set_inputs(layer, stroke["cells"], 1 if stroke["ink"] else paper)
+
+    view.on(view.props(Grid(), cells).classes("small"), "paint", paint, "paint")
+    with box("row apart"):
+        for paper in (0, -1):
+            clear = partial(bench.set_inputs, layer, slice(None), paper)
+            view.button(f"Clear to {paper}", clear, kind="quiet")
+
+
+def _typed(view: View, bench: EditorBench, layer: Layer) -> None:
+    def take() -> None:
+        bench.set_inputs(layer, slice(None), numbers_in(typed.value, len(layer), layer.path))
+
+    typed = typing_area(f"{layer.path}: {len(layer):,} numbers", 4).classes("code")
+    if len(layer) <= MOST_TYPED:
+        view.watch(typed, lambda: bench.inputs_of(layer), lambda row: typed.set_value(spelt(row)))
+    view.button("Set", take)
+
+
+def trace(view: View, bench: EditorBench, inspector: Inspector) -> None:
+    def neurons() -> list[Neuron]:
+        part = inspector.part
+        if isinstance(part, Neuron):
+            return [part]
+        layers = [part] if isinstance(part, Layer) else bench.brain.outputs
+        return list(islice((each for layer in layers for each in layer), len(CHART_COLOURS)))
+
+    def curves() -> dict[str, list[tuple[int, float]]]:
+        found = {}
+        for neuron in neurons():
+            values = bench.trace_of(neuron.layer)[:, neuron.index].tolist()
+            found[name_of(neuron)] = list(enumerate(values, bench.thoughts - len(values) + 1))
+        return found
+
+    chart = Curves("thought")
+    view.only_if(view.watch(chart, curves, chart.show), lambda: bench.thoughts > 0)
+    hint = text("Press Think. The outputs, or the part that you choose, are traced here.", "empty")
+    view.only_if(hint, lambda: not bench.thoughts)
+
+
+def learning(view: View, bench: EditorBench) -> None:
+    def loss() -> str:
+        if not bench.examples.strip():
+            return 'One to a line, as "inputs -> outputs". A blank line parts sequences.'
+        try:
+            return f"Loss on these examples: {bench.loss():.4f}"
+        except WirebrainError as error:
+            return str(error)
+
+    def setting(label: str, name: str, check: Any, step: float) -> None:
+        view.number(
+            label, partial(getattr, bench, name), lambda v: setattr(bench, name, check(v)), step
+        )
+
+    rate = partial(checks.real, name="A rate", least=0)
+    typed = typing_area("Examples to train on", 4).classes("code").props("debounce=300")
+    view.field(typed, lambda: bench.examples, partial(setattr, bench, "examples"), "examples")
+    view.text(loss, "hint").props("data-testid=loss")
+    with box("fields").style("--field: 90px"):
+        setting("Training rate", "training_rate", rate, 0.01)
+        setting("Teaching rate", "teaching_rate", rate, 0.01)
+        setting("Per press", "repeats", lambda v: checks.whole(int(v), "That", 1, MOST_REPEATS), 1)
+    with box("row even"):
+        text("Train learns these examples. Teach learns the cases stored on neurons.", "hint")
+        view.button("Show one update", partial(_explain, view, bench), "functions", edits=False)
+
+
+def _explain(view: View, bench: EditorBench) -> None:
+    count, number = len(bench.lessons()), 0
+    bench.explain(number)  # any refusal comes before the dialog does
+
+    def build() -> None:
+        try:
+            found = bench.explain(number)
+        except WirebrainError as error:
+            text(str(error), "notice")
+            return
+        thinking = (
+            each for layer in bench.brain.layers[::-1] if layer.role != "input" for each in layer
+        )
+        rows = []
+        for update in map(found.__getitem__, islice(thinking, MOST_NEURONS_SHOWN)):
+            neuron, figures = update.neuron, (update.sum, update.axon, update.error)
+            bias = ["bias", 1, neuron.bias, update.error, update.bias_change]
+            lines: list[list[Any]] = [
+                *(
+                    [name_of(d.dendrite.source), *d[1:]]
+                    for d in update.dendrites[:MOST_DENDRITES_SHOWN]
+                ),
+                *[bias] * neuron.layer.has_bias,
+            ]
+            start: list[Any] = [name_of(neuron), *figures]
+            for line in lines or [[""] * 5]:
+                rows.append([c if isinstance(c, str) else signed(c, 4) for c in start + line])
+                start = [""] * 4
+        values, wanted = bench.lessons()[number % len(bench.lessons())]
+        about = f"{spelt(values.ravel()[:12])} → {spelt(wanted.ravel()[:12])}"
+        text(f"Example {number + 1} of {count}: {about}. Loss {found.loss:.4f}", "title")
+        header = ("neuron", "sum", "axon", "error", "from", "value", "weight", "gradient", "change")
+        table(header, rows, "numbers")
+
+    def turn() -> None:
+        nonlocal number
+        number = (number + 1) % count
+        view.refresh()
+
+    with view.dialog("The arithmetic of one update", "wide") as dialog:
+        text(
+            "A neuron's error is how fast the loss rises with its sum. Gradient = value x error, "
+            f"and change = -{bench.training_rate:g} x gradient. "
+            + "Values and errors are the last thought's; gradients add up all. "
+            * bench.has_memory
+            + f"Shown: up to {counted(MOST_NEURONS_SHOWN, 'neuron')} from the outputs back, with "
+            f"{MOST_DENDRITES_SHOWN} dendrites each.",
+            "muted",
+        )
+        view.part(lambda: (number, bench.brain.weights.tobytes()), build)
+        with box("row end"):
+            view.button("Close", dialog.close, edits=False)
+            view.button("Next example", turn, edits=False)
+            view.button("Apply the changes", lambda: bench.explain(number).apply(), kind="primary")

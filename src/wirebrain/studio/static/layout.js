@@ -1,0 +1,76 @@
+// Where the layers, neurons and links of a scene go, in a picture of a given width.
+const HEAD = 42; // room for a layer's name
+const BLOCK = 68;
+const STACK_HEAD = 22;
+
+export function arrange(scene, room) {
+  const columns = Math.max(1, ...scene.layers.map((layer) => layer.column + 1));
+  const size = Math.min(scene.size, Math.max(42, Math.round(room / columns / 2)));
+  const pitch = size + (scene.numbers ? 26 : 11);
+  const margin = room < 480 ? 52 : 76;
+  const width = Math.max(room, 2 * margin + (columns - 1) * (size + 32));
+  const gap = columns > 1 ? Math.min((width - 2 * margin) / (columns - 1), 330) : 0;
+  const xOf = (column) => width / 2 + (column - (columns - 1) / 2) * gap;
+  const heightOf = (layer) => HEAD + (layer.nodes.length ? layer.nodes.length * pitch : BLOCK + 12);
+  const pileHeight = (pile) => pile.reduce((sum, layer) => sum + heightOf(layer), 0);
+  const piles = (layers) => [...new Set(layers.map((l) => l.column))].map((c) => layers.filter((l) => l.column === c));
+  const spanOf = (layers) => [Math.min(...layers.map((l) => l.column)), Math.max(...layers.map((l) => l.column))];
+
+  // Each stack has a band of its own. A loose layer joins one only if a stack is in its way.
+  const inStack = (name) => scene.layers.filter((layer) => layer.stack === name);
+  const bands = [...new Set(scene.layers.map((l) => l.stack))].filter(Boolean).map((name) => [name, inStack(name)]);
+  const isCrossed = ({ column }) => bands.map(([, l]) => spanOf(l)).some(([a, b]) => a <= column && column <= b);
+  const [crossed, free] = [inStack("").filter(isCrossed), inStack("").filter((l) => !isCrossed(l))];
+  if (crossed.length) bands.push(["", crossed]);
+
+  const [places, stacks] = [{}, []];
+  const put = (layers, top, height) => {
+    for (const pile of piles(layers)) {
+      let y = top + (height - pileHeight(pile)) / 2;
+      for (const layer of pile) {
+        const [x, body] = [xOf(layer.column), heightOf(layer) - HEAD];
+        const half = (layer.nodes.length ? size : BLOCK) / 2;
+        places[layer.id] = { x, y: y + HEAD + body / 2, top: y, half, reach: body / 2 - 8 };
+        layer.nodes.forEach((node, i) => (places[node.id] = { x, y: y + HEAD + (i + 0.5) * pitch, half }));
+        y += heightOf(layer);
+      }
+    }
+  };
+  let bottom = 0;
+  for (const [name, layers] of bands) {
+    const [height, head] = [Math.max(...piles(layers).map(pileHeight)), name ? STACK_HEAD : 0];
+    const [first, last] = spanOf(layers).map(xOf);
+    const side = Math.min(58, gap / 2 - 2 || 58);
+    if (name) stacks.push({ name, x: first - side, y: bottom + 2, width: last - first + 2 * side, height: height + head + 4 });
+    put(layers, bottom + head, height);
+    bottom += height + head + 16;
+  }
+  const height = Math.max(bottom, ...piles(free).map(pileHeight), 120);
+  put(free, 0, height);
+  return { width, height: height + 8, places, stacks, gap, columns, size };
+}
+
+// A link as a cubic curve: its four points.
+export function curve(from, to, gap, delayed) {
+  const [x0, x1] = [from.x + from.half, to.x - to.half];
+  if (from === to) {
+    const y = from.y - from.half / 2;
+    return [[x0, y + 14], [x0 + 40, y + 26], [x0 + 40, y - 22], [x0 + 2, y - 4]];
+  }
+  if (from.x === to.x) {
+    const side = from.y < to.y ? 1 : -1;
+    const [x, out] = [from.x + side * from.half, side * Math.min(24 + Math.abs(to.y - from.y) / 4, 70)];
+    return [[x, from.y + side * 8], [x + out, from.y + side * 8], [x + out + delayed * 8, to.y - side * 8], [x + side * 2, to.y - side * 8]];
+  }
+  if (from.x > to.x) {
+    const [start, end] = [from.x - from.half, to.x + to.half + 2];
+    return [[start, from.y + 12], [start - gap / 3, from.y + 52], [end + gap / 3, to.y + 52], [end, to.y + 12]];
+  }
+  const [middle, bow] = [(x0 + x1) / 2, (to.x - from.x > 1.5 * gap ? 34 : 0) + delayed * 14];
+  return [[x0, from.y], [middle, from.y + bow], [middle, to.y + bow], [x1, to.y]];
+}
+
+export function along([a, b, c, d], t) {
+  const s = 1 - t;
+  return [0, 1].map((k) => s * s * s * a[k] + 3 * s * s * t * b[k] + 3 * s * t * t * c[k] + t * t * t * d[k]);
+}

@@ -1,0 +1,49 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from studio_rig import Server, ready
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("studio") / "work") as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (path := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens a page in a new tab. Any console error or request to another host fails the test."""
+    contexts, faults = [], []
+
+    def open_page(name, at=server, **options):
+        def check(request):
+            if not request.url.startswith((f"{at.origin}/", "data:", "blob:")):
+                faults.append(request.url)
+
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1360, "height": 1100}} | options)
+        )
+        page = contexts[-1].new_page()
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", check)
+        page.goto(f"{at.origin}/{name}?{at.query}")
+        return ready(page)
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,87 @@
+"""A real studio in a process of its own, and short ways to work its pages."""
+
+import os
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+PATIENCE = 180_000  # milliseconds; a first start compiles the engine
+
+
+class Server:
+    def __init__(self, folder, *arguments):
+        self.folder, self.log = folder, folder.parent / f"{folder.name}.log"
+        command = [sys.executable, "-m", "wirebrain", "studio", "--no-browser", "--port", "0"]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, *map(str, arguments)],
+                env=os.environ | {"WIREBRAIN_STUDIO": str(folder)},
+                cwd=folder.parent,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self.url = self.process.stdout.readline().strip()
+        assert self.url, self.log.read_text()
+        parts = urlsplit(self.url)
+        self.port, self.origin, self.query = parts.port, f"http://{parts.netloc}", parts.query
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.send_signal(signal.SIGINT)
+            try:
+                self.process.wait(60)
+            finally:
+                self.process.kill()
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+
+
+def ready(page):
+    expect(page.locator("h1")).to_be_visible(timeout=PATIENCE)
+    page.wait_for_function("window.did_handshake")
+    return page
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def pick(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def upload(page, label, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator(f'input[aria-label^="{label}"]').first.set_input_files(file)
+
+
+def saved(page, folder, export=None):
+    """The path of what Save, or an item of the Export menu, downloads."""
+    with page.expect_download() as download:
+        button(page, "Export" if export else "Save").click()
+        if export:
+            page.get_by_role("menuitem", name=export).click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def place_in(locator, x, y):
+    locator.scroll_into_view_if_needed()
+    box = locator.bounding_box()
+    return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+
+def drag(page, *places):
+    page.mouse.move(*places[0])
+    page.mouse.down()
+    for place in places[1:]:
+        page.mouse.move(*place, steps=2)
+    page.mouse.up()
