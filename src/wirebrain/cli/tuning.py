@@ -40,7 +40,9 @@ def leaderboard_text(tuning: "Tuning") -> str:
         for place, trial in enumerate(board, 1)
         if place <= MOST_LINES or not trial.changes
     ]
-    if not board[0].changes:
+    if len(board) == 1:
+        outcome = "There was no other trial to compare with."
+    elif not board[0].changes:
         outcome = "No trial did better than the defaults."
     elif board[0].verdict == "better":
         outcome = "The best trial beats the defaults by more than luck explains."

@@ -101,8 +101,8 @@ class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _untrained(self, batch: Batch, changes: dict[str, Any]) -> Model:
-        # Nets that learn from the same rows in the same order gain little from one another.
-        recipe = Material(batch, self._layout).recipe(**{"ensemble": 1} | changes)
+        # An ensemble trained as one net gains little, and the gates of l1 need an end to training.
+        recipe = Material(batch, self._layout).recipe(**{"ensemble": 1, "l1": 0} | changes)
         encoder, seed = arrays.stream_encoder(self._layout, batch, recipe.bins), self._seed()
         nets = [new_net(encoder, recipe, seed + number) for number in range(recipe.ensemble)]
         return Model(ensemble_of(nets, encoder, seed), encoder, Summary(0, seed, recipe))

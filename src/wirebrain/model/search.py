@@ -42,7 +42,7 @@ def _alternatives(usual: Recipe, are_pictures: bool) -> dict[str, list[Any]]:
     }
     if are_pictures:  # never a mirror: left and right may be the classes
         return shared | {"filters": wider(usual.filters), "warp": [0.0, 0.3, 0.7, 1.4]}
-    return shared | {"bins": [0, 4, 8, 32], "l1": [0.0, 1e-5, 1e-4, 1e-3]}
+    return shared | {"bins": [0, 4, 24, 48], "l1": [0.0, 1e-5, 3e-4, 1e-3]}
 
 
 def candidates(

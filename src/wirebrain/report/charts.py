@@ -66,7 +66,7 @@ def learning_curves(summary: Summary) -> str:
     if summary.held_out_loss:
         axes.plot(summary.epochs, summary.held_out_loss, color=NEGATIVE, linewidth=2, marker=marker)
         axes.axvline(summary.kept_epoch, color=MUTED, linewidth=1, linestyle="--")
-    axes.set(xlim=(0, None), ylim=(0, None))
+    axes.set(xlim=(0, None), ylim=(0, 1.08 * max(summary.loss + summary.held_out_loss) or 1))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     return _svg(axes)
 
