@@ -9,7 +9,7 @@ import sys
 
 from benchmarks.harness import Race, Result
 
-GROUPS = ("training", "answering", "wiring", "commands")
+GROUPS = ("training", "answering", "wiring", "commands", "studio")
 
 
 def all_races() -> dict[str, Race]:

@@ -128,14 +128,15 @@ def bar(
 
 
 def guide(view: View, note: Callable[[], Note], take_offer: Callable[[str], object]) -> None:
+    def show(now: Note) -> None:
+        words.text, offer.text, offer.visible = now.text, now.offer, bool(now.offer)
+        icon.name = "check_circle" if now.is_success else "o_lightbulb"
+        strip.props["data-success"] = now.is_success
+
     with box("guide").props("role=status") as strip:
-        icon = ui.icon("lightbulb")
-        view.text(lambda: note().text)
-        offer = view.button("", lambda: take_offer(note().offer)).props("icon-right=arrow_forward")
-    view.watch(offer, lambda: note().offer, offer.set_text)
-    view.only_if(offer, lambda: bool(note().offer))
-    view.props(strip, lambda: {"data-success": note().is_success})
-    view.props(icon, lambda: {"name": "check_circle" if note().is_success else "o_lightbulb"})
+        icon, words = ui.icon("o_lightbulb"), text("")
+        offer = view.button("", lambda: take_offer(offer.text)).props("icon-right=arrow_forward")
+    view.watch(strip, note, show)
 
 
 def legend(low: str = "-1", high: str = "+1") -> None:

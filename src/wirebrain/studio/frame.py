@@ -10,13 +10,15 @@ from wirebrain.studio.store import Store
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><g fill="none" stroke-width="3">'
     '<path d="M7 8C17 8 15 16 25 16" stroke="#1482cd"/><path d="M7 24C17 24 15 16 25 16" '
-    'stroke="#f59322"/></g><circle cx="6" cy="8" r="4.500" fill="#1482cd"/><circle cx="6" cy="24" '
-    'r="4.500" fill="#f59322"/><circle cx="25" cy="16" r="6" fill="#1482cd"/></svg>'
+    'stroke="#f59322"/></g><circle cx="6" cy="8" r="4.5" fill="#1482cd"/><circle cx="6" cy="24" '
+    'r="4.5" fill="#f59322"/><circle cx="25" cy="16" r="6" fill="#1482cd"/></svg>'
 )
 HEAD = (
     '<link rel="stylesheet" href="/static/studio.css">'
     # The cookie serves from here on, so the token can leave the address bar.
-    "<script>history.replaceState(null, '', location.pathname)</script>"
+    "<script>history.replaceState(null, '', location.pathname);"
+    # A file that misses its drop zone must not take the place of the page.
+    "ondragover = ondrop = (e) => !e.dataTransfer.types.includes('Files')</script>"
 )
 
 

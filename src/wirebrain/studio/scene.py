@@ -81,6 +81,7 @@ def scene_of(
     """`maps` has a picture for each neuron of a layer, and `traces` its (thoughts, neurons)."""
     connections = brain.connections
     columns, layers = _columns(brain, connections), []
+    looped = {each.target for each in connections if each.source == each.target}
     for layer in brain.layers:
         stack, _, name = layer.path.rpartition("/")
         kind = layer.activation if layer.kind == "plain" else layer.kind
@@ -92,6 +93,7 @@ def scene_of(
             "note": f"{len(layer):,} {'input' if layer.role == 'input' else kind}"
             + "s" * (layer.role == "input" and len(layer) > 1),
             "frozen": layer.frozen,
+            "loops": layer in looped,
             "nodes": [],
         }
         if len(layer) > MOST_UNFOLDED:

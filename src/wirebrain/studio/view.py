@@ -98,7 +98,7 @@ class View:
             if self._is_refreshing:
                 return None
             with self.catching(), self.bench.changing(gesture) if edits else nullcontext():
-                if inspect.isawaitable(rest := work(*arguments)):
+                if inspect.iscoroutine(rest := work(*arguments)):
                     return finish(rest)
             return None
 

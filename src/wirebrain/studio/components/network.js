@@ -1,4 +1,4 @@
-import { along, arrange, curve } from "/static/layout.js";
+import { along, arrange, band, curve } from "/static/layout.js";
 import { HeatCanvas, clamp, colour } from "/static/scale.js";
 
 const MOST_TAB_STOPS = 24; // with more links than this, the keyboard goes by way of the neurons
@@ -19,7 +19,7 @@ export default {
               role="button" :aria-label="link.title" :tabindex="links.length <= ${MOST_TAB_STOPS} ? 0 : null"
               @click="open(link)" @keydown.enter="open(link)">
             <path class="hit" :d="link.d"><title>{{ link.title }}</title></path>
-            <path :class="{ delayed: link.delayed, bundle: link.count }" :d="link.d" :style="link.style"
+            <path :class="{ delayed: link.delayed, bundle: link.count, band: link.band }" :d="link.band || link.d" :style="link.style"
                 :marker-end="link.turns && !link.count ? 'url(#arrow)' : null" />
           </g>
           <template v-for="link in links">
@@ -92,6 +92,7 @@ export default {
           ends: [from, to, delayed],
           title: `${name}: ${count || signed(weight)}`,
           d: `M${points[0]}C${points.slice(1).join(" ")}`,
+          band: count && places[from].x < places[to].x ? band(points, places[from], places[to]) : "",
           turns: places[from].x >= places[to].x,
           dim: focus && focus !== from && focus !== to,
           label: isNumbered ? signed(weight) : count && gap > 150 ? count : "",

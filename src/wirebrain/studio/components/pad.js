@@ -10,10 +10,11 @@ export default {
         aria-label="Drawing pad. Arrow keys move the pen, and draw while shift is held."
         @pointerdown.left="begin" @pointermove="drag" @pointerup="end" @pointercancel="end">
       <canvas ref="paper" width="${SIDE}" height="${SIDE}"></canvas>
+      <span v-if="blank">Draw here</span>
       <i :style="{ left: pen[0] * 100 + '%', top: pen[1] * 100 + '%' }"></i>
     </div>`,
   emits: ["drawn"],
-  data: () => ({ pen: [0.5, 0.5] }),
+  data: () => ({ pen: [0.5, 0.5], blank: true }),
   mounted() {
     this.context = this.$refs.paper.getContext("2d", { willReadFrequently: true });
     Object.assign(this.context, { lineWidth: PEN, lineCap: "round", fillStyle: "#fff" });
@@ -21,6 +22,7 @@ export default {
   },
   methods: {
     clear() {
+      this.blank = true;
       this.context.fillRect(0, 0, SIDE, SIDE);
     },
     lineTo(place) {
@@ -28,7 +30,7 @@ export default {
       this.context.moveTo(this.pen[0] * SIDE, this.pen[1] * SIDE);
       this.context.lineTo(place[0] * SIDE + 0.01, place[1] * SIDE);
       this.context.stroke();
-      this.pen = place;
+      [this.pen, this.blank] = [place, false];
     },
     send() {
       this.sent = performance.now();

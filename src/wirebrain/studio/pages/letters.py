@@ -18,6 +18,9 @@ from wirebrain.studio.view import View
 SHOW_A, MOVE, ADD_NEGATIVES = "Paint an A for me", "Move it sideways", "Teach the noes too"
 
 
+MOVED = tricky_letters()["moved"]
+
+
 def _cells(pattern: Floats2) -> str:
     return "".join(np.where(pattern.ravel() > 0, "1", "0"))
 
@@ -85,7 +88,7 @@ class LettersBench(Bench):
                 "what its letter is not.",
                 ADD_NEGATIVES,
             )
-        if moved := self._match(tricky_letters()["moved"]):
+        if moved := self._match(MOVED):
             return Note(
                 f"You still see {moved}, but each weight belongs to one spot on the grid. One "
                 "layer knows where ink usually lies, and nothing about shape."
@@ -105,7 +108,7 @@ class LettersBench(Bench):
         if offer == SHOW_A:
             self.lesson.pixels = self.lesson.patterns["A"]
         elif offer == MOVE:
-            self.lesson.pixels = tricky_letters()["moved"][self._match(self.lesson.patterns) or "A"]
+            self.lesson.pixels = MOVED[self._match(self.lesson.patterns) or "A"]
         else:
             self.set_negatives(True)
 

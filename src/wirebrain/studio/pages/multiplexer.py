@@ -195,7 +195,7 @@ def _lamps(view: View, bits: Get, classes: str = "") -> Any:
 def _board(view: View, bench: MultiplexerBench) -> None:
     def toggle(classes: str, label: str, bits: Get, flip: Any, index: int) -> None:
         made = box(classes, "button").props(f'role=switch aria-label="{label}"')
-        made.on("click", view.action(lambda _: flip(index)), args=[])
+        made.on("click", view.action(lambda: flip(index)), args=[])
         view.props(made, lambda: dict.fromkeys(("aria-checked", "data-on"), bits()[index] == "1"))
 
     def caption(name: str, bits: Get) -> None:

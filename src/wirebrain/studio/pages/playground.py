@@ -180,7 +180,7 @@ def _sources(view: View, bench: PlaygroundBench) -> None:
         with box("source", "button") as made:
             _thumbnail(source)
             text(name)
-        made.on("click", view.action(lambda _: bench.change("source", source)), args=[])
+        made.on("click", view.action(lambda: bench.change("source", source)), args=[])
         return view.props(made, lambda: {"aria-pressed": bench.source == source})
 
     async def take(files: list[Upload]) -> None:

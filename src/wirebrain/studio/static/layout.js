@@ -6,8 +6,9 @@ const STACK_HEAD = 22;
 export function arrange(scene, room) {
   const columns = Math.max(1, ...scene.layers.map((layer) => layer.column + 1));
   const size = Math.min(scene.size, Math.max(42, Math.round(room / columns / 2)));
-  const pitch = size + (scene.numbers ? 26 : 11);
-  const margin = room < 480 ? 52 : 76;
+  const hasLoops = scene.layers.some((layer) => layer.loops && layer.nodes.length <= 6);
+  const pitch = size + (scene.numbers || hasLoops ? 26 : 11);
+  const margin = room < 480 ? 52 + 12 * scene.numbers : 76;
   const width = Math.max(room, 2 * margin + (columns - 1) * (size + 32));
   const gap = columns > 1 ? Math.min((width - 2 * margin) / (columns - 1), 330) : 0;
   const xOf = (column) => width / 2 + (column - (columns - 1) / 2) * gap;
@@ -30,7 +31,7 @@ export function arrange(scene, room) {
       for (const layer of pile) {
         const [x, body] = [xOf(layer.column), heightOf(layer) - HEAD];
         const half = (layer.nodes.length ? size : BLOCK) / 2;
-        places[layer.id] = { x, y: y + HEAD + body / 2, top: y, half, reach: body / 2 - 8 };
+        places[layer.id] = { x, y: y + HEAD + body / 2, top: y, half, reach: layer.nodes.length ? (body - pitch + size) / 2 : half - 6 };
         layer.nodes.forEach((node, i) => (places[node.id] = { x, y: y + HEAD + (i + 0.5) * pitch, half }));
         y += heightOf(layer);
       }
@@ -54,12 +55,12 @@ export function arrange(scene, room) {
 export function curve(from, to, gap, delayed) {
   const [x0, x1] = [from.x + from.half, to.x - to.half];
   if (from === to) {
-    const y = from.y - from.half / 2;
-    return [[x0, y + 14], [x0 + 40, y + 26], [x0 + 40, y - 22], [x0 + 2, y - 4]];
+    const top = from.y - from.half;
+    return [[x0, top + 12], [x0 + 46, top + 6], [x0 + 8, top - 36], [x0 - 8, top - 2]];
   }
   if (from.x === to.x) {
     const side = from.y < to.y ? 1 : -1;
-    const [x, out] = [from.x + side * from.half, side * Math.min(24 + Math.abs(to.y - from.y) / 4, 70)];
+    const [x, out] = [from.x + side * from.half, side * Math.min(44 + Math.abs(to.y - from.y) / 4, 90)];
     return [[x, from.y + side * 8], [x + out, from.y + side * 8], [x + out + delayed * 8, to.y - side * 8], [x + side * 2, to.y - side * 8]];
   }
   if (from.x > to.x) {
@@ -68,6 +69,13 @@ export function curve(from, to, gap, delayed) {
   }
   const [middle, bow] = [(x0 + x1) / 2, (to.x - from.x > 1.5 * gap ? 34 : 0) + delayed * 14];
   return [[x0, from.y], [middle, from.y + bow], [middle, to.y + bow], [x1, to.y]];
+}
+
+// A bundle of many dendrites as a band, which widens to the layers at its ends.
+export function band(points, from, to) {
+  const edge = (side) => points.map(([x, y], i) => [x, y + side * (i < 2 ? from : to).reach]);
+  const [upper, lower] = [edge(-1), edge(1).reverse()];
+  return `M${upper[0]}C${upper.slice(1).join(" ")}L${lower[0]}C${lower.slice(1).join(" ")}z`;
 }
 
 export function along([a, b, c, d], t) {

@@ -1,8 +1,11 @@
 """Your data: from a table, pictures or drawings to a model that can be tried and corrected."""
 
+from functools import partial
+
 from nicegui import ui
 
-from wirebrain.studio.components import Curves
+from wirebrain.studio.components import Curves, Drop
+from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data import sources
 from wirebrain.studio.pages.data.bench import DataBench, Result
 from wirebrain.studio.pages.data.trying import Trial
@@ -40,6 +43,8 @@ def _data(view: View, bench: DataBench) -> None:
     else:
         text("This model was opened without its data.", "empty")
     view.button("Start over", start_over, "replay", "quiet corner", edits=False)
+    other = Drop("Open other data", many=True).classes("last")
+    files_from(view, other, partial(sources.take_files, view, bench))
 
 
 def _training(view: View, bench: DataBench) -> None:
@@ -69,6 +74,8 @@ def _training(view: View, bench: DataBench) -> None:
             lambda: bench.job.done if bench.job else 0,
             lambda done: meter.style(f"--share: {done:.1%}"),
         )
+    stale = text("The data has changed since this model was made. Train again.", "notice")
+    view.only_if(stale, lambda: bench.is_stale and not bench.job)
     chart = Curves("epoch", low=0).classes("short")
     view.only_if(view.watch(chart, curves, chart.show), lambda: bool(curves()))
     view.part(lambda: not bench.job and bench.result, lambda: _result(view, bench))
@@ -84,10 +91,11 @@ def _result(view: View, bench: DataBench) -> None:
         )
         return
     summary = result.model.summary
-    for score in summary.scores[:3] if summary else ():
+    for number, score in enumerate(summary.scores[:3] if summary else ()):
         with box():
             measure = "right" if score.measure == "accuracy" else "typical error (RMSE)"
-            text(f"{score.shown(score.value)} {measure}", "headline").props("data-testid=score")
+            if not number:
+                text(f"{score.shown(score.value)} {measure}", "headline")
             text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
     for notice in result.notices[:8]:
         text(notice, "notice prose")

@@ -166,6 +166,17 @@ class DataBench(Bench):
             [each.name for each in material.layout.targets] if material and material.layout else []
         )
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether the model answers another question than the data now asks."""
+        if not self.result:
+            return False
+        known, material = self.result.model.targets, self.reading and self.reading.material
+        if material and material.layout:
+            asked = [(each.name, bool(each.categories)) for each in material.layout.targets]
+            return asked != [(each.name, bool(each.classes)) for each in known]
+        return bool(self.reading or (self.classes and set(known[0].classes) - set(self.classes)))
+
     def train(self) -> None:
         reading, pictures, corrections = self.reading, self._by_class(), list(self.corrections)
         if reading and not reading.material:
@@ -186,6 +197,8 @@ class DataBench(Bench):
         self._run("Training", work)
 
     def _learn_rows(self, model: Model, reading: Reading, rows: list[Row], job: Job) -> None:
+        gaps = dict.fromkeys(reading.names)  # for columns that were left out at the time
+        rows = [gaps | row for row in rows]
         with self.store.as_file(*reading.upload) as old:
             job.notices.append(
                 str(model.learn(rows, old, progress=job.hear, notify=job.notices.append))
@@ -196,6 +209,8 @@ class DataBench(Bench):
         self.check_free()
         model = formats.from_bytes(formats.to_bytes(self.to_save()[0], "twin.brain"), self.name)
         reading, old = self.reading, self._by_class()
+        if self.is_stale:
+            raise DataError("The data has changed since this model was made. Press Train first.")
         if not (reading or old or model.kept):
             raise DataError(
                 "This model came without its data, so one more example would make it forget the "

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -78,7 +79,7 @@ def table_card(view: View, bench: DataBench, reading: uploads.Reading) -> None:
         read = await asyncio.to_thread(uploads.read_table, bench.store, reading.upload, choices)
         if bench.reading is reading:
             with bench.changing():
-                if "target" in changes:
+                if "task" in changes:  # they answered another question
                     bench.corrections = []
                 bench.reading = read
 
@@ -163,9 +164,12 @@ def classes_card(view: View, bench: DataBench) -> None:
         if notice:
             view.complain(notice)
 
-    def thumbnails(keys: list[str]) -> None:
-        for key in keys[: -THUMBNAILS - 1 : -1]:
-            box(tag="img").props.update(src=uploads.thumbnail(bench.pictures[key]), alt="")
+    def thumbnails(name: Callable[[], str]) -> None:
+        for key in bench.classes[name()][: -THUMBNAILS - 1 : -1]:
+            remove = view.action(partial(lambda key: bench.classes[name()].remove(key), key))
+            with box(tag="button").props('title="Remove this picture"').on("click", remove, []):
+                source = uploads.thumbnail(bench.pictures[key])
+                box(tag="img").props.update(src=source, alt="Remove this picture")
 
     def group(index: int) -> None:
         def name() -> str:
@@ -181,7 +185,7 @@ def classes_card(view: View, bench: DataBench) -> None:
                 )
             view.part(
                 lambda: bench.classes[name()][-THUMBNAILS:],
-                lambda: thumbnails(bench.classes[name()]),
+                lambda: thumbnails(name),
                 "thumbs",
             )
             with box("row tight"):

@@ -60,7 +60,7 @@ def _files(view: View, bench: EditorBench) -> None:
 
     with button("New", None).props("icon-right=expand_more"), ui.menu():
         for starter in STARTERS:
-            handle = view.action(partial(lambda name, _: begin(name), starter), edits=False)
+            handle = view.action(partial(begin, starter), edits=False)
             ui.menu_item(starter, on_click=handle).props("role=menuitem")
     files_from(view, Drop("Open", icon="o_folder_open"), take)
 
@@ -69,7 +69,7 @@ def _canvas(view: View, bench: EditorBench, inspector: Inspector) -> None:
     def props() -> dict[str, Any]:
         small = (layer for layer in bench.brain.layers if len(layer) <= MOST_UNFOLDED)
         traces = {layer.path: bench.trace_of(layer) for layer in small} if bench.has_memory else {}
-        scene = scene_of(bench.brain, traces=traces, size=46)
+        scene = scene_of(bench.brain, traces=traces, size=52 if traces else 46)
         return {"scene": scene, "selected": inspector.chosen, "wiring": True}
 
     def join(ends: list[str]) -> None:

@@ -277,7 +277,7 @@ class Inspector:
             brain.connect(part, part_at(brain, target.value), delay=delay)
 
         tagged("h2", "Send its axons" if isinstance(part, Layer) else "Send its axon")
+        target = select("To", targets, next(iter(targets)))
         with box("row even"):
-            target = select("To", targets, next(iter(targets)))
             delayed = select("Delayed", DELAYS, "auto")
-            self.view.button("Connect", connect, "add_link", "icon")
+            self.view.button("Connect", connect, "add_link")

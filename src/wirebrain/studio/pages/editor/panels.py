@@ -4,6 +4,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from wirebrain.brain import Layer, Neuron, checks
 from wirebrain.brain.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
 from wirebrain.errors import WirebrainError, counted
@@ -120,7 +122,8 @@ def learning(view: View, bench: EditorBench) -> None:
 
 
 def _explain(view: View, bench: EditorBench) -> None:
-    count, number = len(bench.lessons()), 0
+    shown = [np.array_equal(values, bench.row) for values, _ in bench.lessons()]
+    count, number = len(shown), int(np.argmax(shown))
     bench.explain(number)  # any refusal comes before the dialog does
 
     def build() -> None:

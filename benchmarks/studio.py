@@ -1,0 +1,111 @@
+"""The studio as a user meets it, in headless Chromium on the same cores as its server."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from benchmarks.harness import Race, Result
+
+WATCHED_SECONDS = 4
+# Resolves with the milliseconds from the next press to the frame after `selector` changes.
+TIME_ANSWER = """selector => { window.answered = new Promise(resolve => {
+    addEventListener("pointerdown", press => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now() - press.timeStamp));
+    }).observe(document.querySelector(selector), {subtree: true, childList: true,
+        characterData: true}), {once: true, capture: true});
+}) }"""
+COUNT_FRAMES = """seconds => new Promise(resolve => {
+    const [count, seen] = [document.querySelector("[data-testid=count]"), new Set()];
+    const look = () => { seen.add(count.textContent); requestAnimationFrame(look); };
+    look();
+    setTimeout(() => resolve(seen.size - 1), 1000 * seconds);
+})"""
+
+
+@contextmanager
+def visiting(name: str) -> Iterator[tuple[Any, float]]:
+    """A page of a new studio, and the seconds from the command to that page being ready."""
+    from playwright.sync_api import sync_playwright
+
+    command = [sys.executable, "-m", "wirebrain", "studio", "--no-browser", "--port", "0"]
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1360, "height": 900})
+        settings, began = os.environ | {"WIREBRAIN_STUDIO": folder}, time.perf_counter()
+        with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                page.goto(server.stdout.readline().strip().replace("/?", f"/{name}?"))
+                page.wait_for_selector("h1", timeout=300_000)
+                page.wait_for_function("window.did_handshake")
+                yield page, time.perf_counter() - began
+            finally:
+                browser.close()
+                server.terminate()
+
+
+def press(page: Any, name: str, times: int = 1) -> None:
+    page.get_by_role("button", name=name, exact=True).click(click_count=times)
+
+
+def answer_time(page: Any, pressed: Any, changes: str) -> float:
+    page.evaluate(TIME_ANSWER, changes)
+    pressed.click()
+    return page.evaluate("answered") / 1000
+
+
+def first_page() -> Result:
+    def once() -> float:
+        with visiting("") as (_, seconds):
+            return seconds
+
+    return Result(min(once() for _ in range(3)))
+
+
+def stroke() -> Result:
+    with visiting("letters") as (page, _):
+        press(page, "Train", 5)
+        page.get_by_test_id("count").get_by_text("5").wait_for()
+        cells = page.locator(".paint i").all()[40:60]
+        return Result(statistics.median(answer_time(page, cell, ".stencils") for cell in cells))
+
+
+def updates(name: str) -> Result:
+    with visiting(name) as (page, _):
+        press(page, "Play")
+        frames = page.evaluate(COUNT_FRAMES, WATCHED_SECONDS)
+        return Result(WATCHED_SECONDS / frames, frames / WATCHED_SECONDS)
+
+
+def control_while_training() -> Result:
+    with visiting("playground") as (page, _):
+        press(page, "Play")
+        page.evaluate(COUNT_FRAMES, WATCHED_SECONDS)  # time for any backlog to build up
+        buttons = [page.get_by_label(f"{verb} a neuron in layer 1") for verb in ("Add", "Remove")]
+        return Result(statistics.median(answer_time(page, each, ".shape") for each in buttons * 5))
+
+
+RACES = {
+    "first-page": Race("The studio, from the command to its first page", {"Wirebrain": first_page}),
+    "stroke": Race("The studio, from a stroke to its answer", {"Wirebrain": stroke}),
+    **{
+        f"updates-{name}": Race(
+            f"The studio, between updates while training ({name})",
+            {"Wirebrain": partial(updates, name)},
+            "a second",
+        )
+        for name in ("playground", "letters")
+    },
+    "control": Race(
+        "The studio, from a click to its effect while training",
+        {"Wirebrain": control_while_training},
+    ),
+}
