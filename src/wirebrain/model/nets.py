@@ -7,10 +7,10 @@ import numpy as np
 
 from wirebrain.brain import Brain, Layer
 from wirebrain.data.encoders import Encoder, PictureEncoder
-from wirebrain.model.recipe import Recipe
+from wirebrain.model.recipe import Recipe, filter_size
 
 INPUT, GATE, ENSEMBLE = "in", "gate", "ensemble"
-FIRST_FILTER, LATER_FILTER = 5, 3
+FIRST_BIAS = 0.01  # keeps a ReLU alive when all its inputs are zero
 
 
 def head_names(encoder: Encoder) -> list[str]:
@@ -39,7 +39,7 @@ def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
         each, gate = np.arange(len(last)), brain.hidden(GATE, len(last), "linear", bias=False)
         brain.connect(last, last := gate, 1, pairs=(each, each))
     for number, filters in enumerate(recipe.filters if last.shape else (), 1):
-        size = FIRST_FILTER if number == 1 else LATER_FILTER
+        size = filter_size(number - 1)
         pools = min((last.shape or (0,))[:2]) >= 4
         # A rising activation gives the same after pooling, on a quarter of the neurons.
         activation = "linear" if pools else recipe.activation
@@ -48,6 +48,7 @@ def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
             last = brain.pooling(f"pool{number}", last, activation=recipe.activation)
     for number, size in enumerate(recipe.layers, 1):
         brain.connect(last, last := brain.hidden(f"hidden{number}", size, recipe.activation))
+        last.biases = FIRST_BIAS
     for head in _add_heads(brain, encoder, bias=True):
         brain.connect(last, head).weights *= 0.2  # a net starts by answering "no idea"
     return brain

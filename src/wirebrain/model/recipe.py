@@ -91,7 +91,7 @@ class Recipe:
 RECIPE_OPTIONS = tuple(each.name for each in fields(Recipe))
 
 
-SMALL_TABLE = 2000
+SMALL_TABLE, LEAST_JUDGED_ROWS = 2000, 100
 
 
 def _clamp(value: float, least: float, most: float) -> float:
@@ -102,11 +102,14 @@ def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
     """Sized so that the work, and so the time, grows more slowly than the table."""
     numbers = sum(column.kind != "category" for column in layout.inputs)
     has_classes = any(column.categories for column in layout.targets)
+    batch_size = 2 ** round(math.log2(_clamp(math.sqrt(rows) * 1.5, 32, 512)))
     recipe = Recipe(
         ensemble=8 if rows <= SMALL_TABLE else 4 if rows > 10_000 else 6,
-        batch_size=2 ** round(math.log2(_clamp(math.sqrt(rows) * 1.5, 32, 512))),
-        learning_rate=0.01,
-        dropout=0.05 if has_classes else 0.02,
+        batch_size=batch_size,
+        learning_rate=round(min(0.005 * (batch_size / 32) ** 0.4, 0.01), 4),
+        dropout=0.05 if has_classes else 0.01,
+        # Smoothing dulls the confidence, which only held-out rows can set right again.
+        label_smoothing=0.02 if rows >= LEAST_JUDGED_ROWS else 0.0,
         l1=1e-4,
         bins=int(_clamp(400 / max(numbers, 1), 0, 12)),
     ).changed(**overrides)
@@ -115,22 +118,43 @@ def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
     weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
     budget = 1.8e10 * max(1, rows / 25_000) ** 0.75  # multiplications in one net's forward passes
     epochs = _clamp(budget / (rows * weights), 2, 60)
-    epochs = max(epochs, 1200 / math.ceil(rows / recipe.batch_size))
+    epochs = max(epochs, min(1200 / math.ceil(rows / recipe.batch_size), 300))
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
+
+
+def _picture_work(preparation: Preparation, recipe: Recipe) -> int:
+    """About how many multiplications one picture takes."""
+    (height, width, channels), work = preparation.shape, 0
+    for stage, filters in enumerate(recipe.filters):
+        work += height * width * channels * filters * filter_size(stage) ** 2
+        height, width, channels = max(height // 2, 1), max(width // 2, 1), filters
+    return work + sum(a * b for a, b in pairwise([height * width * channels, *recipe.layers, 10]))
+
+
+def filter_size(stage: int) -> int:
+    return 3 if stage else 5
 
 
 def picture_recipe(preparation: Preparation, rows: int, **overrides: Any) -> Recipe:
+    """Scarce pictures get many epochs and strong warps; plentiful ones need neither."""
     recipe = Recipe(
         layers=(128,),
-        filters=(16, 32),
-        ensemble=2,
-        batch_size=32,
-        warp=1.0,
-        learning_rate=0.003,
-        dropout=0.2,
-    )
-    epochs = _clamp(200_000 / rows, 3, 60)
-    return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
+        filters=(16, 32, 64),
+        batch_size=32 if rows < 20_000 else 64,
+        learning_rate=0.004,
+        dropout=0.2 if rows < 20_000 else 0.1,
+        label_smoothing=0.05,
+    ).changed(**overrides)
+    budget = 8e11 * (rows / 60_000) ** 0.3  # multiplications in all forward passes
+    passes = budget / (rows * _picture_work(preparation, recipe))
+    recipe = replace(recipe, ensemble=2 if passes >= 30 else 1).changed(**overrides)
+    most = max(80, 400 / math.ceil(rows / recipe.batch_size))
+    epochs = math.ceil(_clamp(passes / recipe.ensemble, 3, most))
+    if preparation.kind == "drawing":
+        warp = 1.2 if epochs >= 40 else 1.0 if epochs >= 12 else 0.5
+    else:
+        warp = 1.2 if rows <= 1000 else 0.45 if epochs >= 12 else 0.0
+    return replace(recipe, epochs=epochs, warp=warp).changed(**overrides)
 
 
 def further_recipe(summary: "Summary | None", rows: int, new_share: float) -> Recipe:
@@ -141,4 +165,6 @@ def further_recipe(summary: "Summary | None", rows: int, new_share: float) -> Re
     recipe, effort = summary.recipe, _clamp(2 * math.sqrt(new_share), 0.15, 1)
     epochs = min(recipe.epochs, 2 * recipe.epochs * summary.rows / rows) * effort
     epochs = max(epochs, 100 / math.ceil(rows / recipe.batch_size), 2)
-    return replace(recipe, epochs=math.ceil(epochs), learning_rate=recipe.learning_rate * effort)
+    return replace(
+        recipe, epochs=math.ceil(epochs), learning_rate=recipe.learning_rate * effort / 2
+    )

@@ -12,7 +12,7 @@ from wirebrain.model.scoring import Evaluation
 MOST_REPEATS = 20  # of a kept example, counting its variations
 MOST_OLD_ROWS = 50_000
 LEAST_NEW_SHARE = 0.1  # so that a lone correction is not drowned out
-SPREAD = 0.5  # how far a variation strays, in differences between two examples of its class
+SPREAD = 0.6  # how far a variation strays, in differences between two examples of its class
 SWAP_CHANCE = 0.3
 
 

@@ -31,15 +31,15 @@ from wirebrain.model.fitting import (
     train_teams,
 )
 from wirebrain.model.folds import Numbers
-from wirebrain.model.judging import Panel
+from wirebrain.model.judging import Panel, verdict
 from wirebrain.model.model import Model, Notify, outputs_of, warn
 from wirebrain.model.nets import ensemble_of, finished, new_net
-from wirebrain.model.recipe import RECIPE_OPTIONS, Recipe
+from wirebrain.model.recipe import LEAST_JUDGED_ROWS, RECIPE_OPTIONS, Recipe
 from wirebrain.model.scoring import Evaluation, best_guess
 from wirebrain.model.studying import STUDY_OPTIONS, Material, study
 from wirebrain.model.summary import Summary
 
-LEAST_SCORED_ROWS, LEAST_JUDGED_ROWS = 10, 100
+LEAST_SCORED_ROWS = 10
 SCORE_FOLDS, JUDGE_FOLDS = 5, 10
 CROSS_VALIDATED_ROWS = 2000  # up to here every row is scored, for a narrower interval
 MOST_SCORED_ROWS = 20_000
@@ -258,13 +258,18 @@ class _Job:
             return Team([self._learner(net, encoder, rows, self.recipe, alone) for net in nets])
         team = Team([])
         for number, (learnt, judged) in enumerate(splits):
-            pair, inputs = nets[number::wanted], encoder.encode(self.batch.raw, judged)
-            weights = np.ones(len(judged)) if self.weights is None else self.weights[judged]
+            pair = nets[number::wanted]
             team.learners += [
                 self._learner(net, encoder, learnt, self.recipe, alone) for net in pair
             ]
-            team.panels.append(Panel(pair, encoder, inputs, self.batch.truth[judged], weights))
+            team.panels.append(self._panel(pair, encoder, judged))
         return team
+
+    def _panel(self, nets: list[Brain], encoder: Encoder, rows: Indices) -> Panel:
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
+        return Panel(
+            nets, encoder, encoder.encode(self.batch.raw, rows), self.batch.truth[rows], weights
+        )
 
     def _nets(self, team: Team, encoder: Encoder) -> list[Brain]:
         return [finished(each.net, encoder, self.recipe, team.sharpness) for each in team.learners]
@@ -318,6 +323,11 @@ class _Job:
                 self.team.best_epoch += team.best_epoch
             elif trials:
                 evaluation = self._score(trials[0], [encoder] * len(nets), nets)
+                panels = [
+                    self._panel([net], encoder, split[1])
+                    for net, split in zip(nets, trials[0].splits, strict=False)
+                ]
+                team.sharpness = verdict(panels, [panel.losses(1) for panel in panels]).sharpness
             if pace.stopped:
                 break
         return evaluation
