@@ -137,12 +137,15 @@ def filter_size(stage: int) -> int:
 
 def picture_recipe(preparation: Preparation, rows: int, **overrides: Any) -> Recipe:
     """Scarce pictures get many epochs and strong warps; plentiful ones need neither."""
+    is_plenty = rows >= 20_000
+    # A third stage ignores more of where things are, which plenty of small pictures teach anyway.
+    is_shallow = is_plenty and preparation.height * preparation.width <= 1024
     recipe = Recipe(
         layers=(128,),
-        filters=(16, 32, 64),
-        batch_size=32 if rows < 20_000 else 64,
-        learning_rate=0.004,
-        dropout=0.2 if rows < 20_000 else 0.1,
+        filters=(16, 32) if is_shallow else (16, 32, 64),
+        batch_size=128 if is_plenty else 32,
+        learning_rate=0.006 if is_plenty else 0.004,
+        dropout=0.1 if is_plenty else 0.2,
         label_smoothing=0.05,
     ).changed(**overrides)
     budget = 8e11 * (rows / 60_000) ** 0.3  # multiplications in all forward passes
