@@ -79,7 +79,7 @@ class Kernel(Generic[P, R]):
             finally:
                 numba.config.CACHE_DIR = usual
         try:
-            dispatcher.compile(self.signature)
+            _load_or_compile(dispatcher, self.signature)
         except Exception:
             if folder is None:
                 raise
@@ -94,6 +94,15 @@ class Kernel(Generic[P, R]):
         binding.add_symbol(self.symbol, address)
         vars(self)["compiled"] = dispatcher
         return self.compiled
+
+
+def _load_or_compile(dispatcher: Any, signature: Any) -> None:
+    """Numba imports its whole compiler before it reads its cache: a third of a command's start."""
+    read = getattr(getattr(dispatcher, "_cache", None), "_load_overload", None)
+    if cached := read and read(signature, dispatcher.targetctx):
+        dispatcher.add_overload(cached)
+    else:
+        dispatcher.compile(signature)
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -7,11 +7,10 @@ import numpy as np
 
 from wirebrain.engine.arrays import Doubles2, Floats, Indices
 from wirebrain.engine.compiling import kernel
-from wirebrain.engine.features import FEATURE, SOFT_LIMIT, Feature
+from wirebrain.engine.features import FAR, FEATURE, SOFT_LIMIT, Feature
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import at_least, at_most, load, splat, store
 
-FAR = 1e15  # a wild value is cut here, so that its square is still a float32
 
 
 @kernel

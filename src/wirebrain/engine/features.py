@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 SOFT_LIMIT = 3.0
+FAR = 1e15  # a wild x is cut here, so that its square is still a float32
 
 
 class Feature(IntEnum):

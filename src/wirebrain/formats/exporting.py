@@ -15,7 +15,6 @@ from wirebrain.engine.plan import Plan, Step
 from wirebrain.errors import FileError, WiringError
 from wirebrain.model.model import Model, Notify, warn
 
-FAR = 1e15  # as in the engine: a wild value is cut here, so that its square is still a float32
 DATES = "days since 1970-01-01 UTC, with the time of day as a fraction"
 GAP_WORDS = tuple(sorted({form for gap in GAPS for form in (gap, gap.upper())} | {"NaN"}))
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from wirebrain.data.encoders import Encoder, PictureEncoder, PlainEncoder, TableEncoder
 from wirebrain.data.tables import Column
-from wirebrain.engine.features import SOFT_LIMIT, Feature
+from wirebrain.engine.features import FAR, SOFT_LIMIT, Feature
 from wirebrain.formats.c.text import Header, floats, identifier, literal
-from wirebrain.formats.exporting import DATES, FAR, GAP_WORDS, about_pixels
+from wirebrain.formats.exporting import DATES, GAP_WORDS, about_pixels
 
 LONGEST_NAME = 40
 CATEGORIES_SHOWN = 8

@@ -7,8 +7,8 @@ import numpy as np
 
 from wirebrain.data.encoders import TableEncoder
 from wirebrain.data.tables import Column
-from wirebrain.engine.features import SOFT_LIMIT, Feature
-from wirebrain.formats.exporting import DATES, FAR, GAP_WORDS, onnx_input_names
+from wirebrain.engine.features import FAR, SOFT_LIMIT, Feature
+from wirebrain.formats.exporting import DATES, GAP_WORDS, onnx_input_names
 from wirebrain.formats.onnx.graph import ML_DOMAIN, Frame, Graph
 
 
