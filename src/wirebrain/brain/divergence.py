@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from wirebrain.engine.arrays import Floats
 
 SUSPICIOUS_GROWTH = 1000
 
 
 def _largest(weights: Floats) -> float:
-    return max(float(weights.max()), -float(weights.min())) if weights.size else 0.0
+    return float(np.maximum.reduce(abs(weights), initial=0))
 
 
 class DivergenceWatch:

@@ -1,5 +1,6 @@
 """Training data, checked against the brain and put in the shapes that the engine takes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -84,23 +85,21 @@ def examples_for(
         # A target that does not count may be anything, even a gap.
         shown = counts.any(axis=-1, keepdims=True) if class_numbers else counts
         targets = np.where(shown, targets, np.float32(0))
-    checks.finite(targets[..., 0] if class_numbers else targets, "Y")
-    if class_numbers:
-        wrong = (targets < 0) | (targets >= outputs) | (targets != np.rint(targets))
-        if wrong.any():
-            raise DataError(
-                f"Y holds {targets[wrong][0]:g}, but class numbers must be whole, from 0 to "
-                f"{outputs - 1}."
-            )
-    else:
-        _check_probabilities(wiring, targets, counts)
+    if not class_numbers:
+        _check_probabilities(wiring, checks.finite(targets, "Y"), counts)
+    elif (wrong := np.minimum(np.rint(abs(targets)), outputs - 1) != targets).any():
+        checks.finite(targets[..., 0], "Y")
+        raise DataError(
+            f"Y holds {targets[wrong][0]:g}, but class numbers must be whole, from 0 to "
+            f"{outputs - 1}."
+        )
 
     def shaped(array: Floats) -> Floats3:
         return checks.floats(array, "Y").reshape(leading[0], -1, array.shape[-1])
 
     if importance is None:
         none = np.empty((0, 1, 1), np.float32)
-        return Examples(inputs, shaped(targets), none, class_numbers, float(np.prod(leading)))
+        return Examples(inputs, shaped(targets), none, class_numbers, float(math.prod(leading)))
     total = float(importance.max(axis=-1).sum(dtype=float))
     return Examples(inputs, shaped(targets), shaped(importance), class_numbers, total)
 
@@ -110,6 +109,8 @@ def _is_finite(inputs: Floats3) -> bool:
     from wirebrain.engine.running import is_finite
 
     flat = inputs.reshape(-1)
+    if len(flat) <= PIECE:
+        return is_finite.compiled(flat)
     pieces = [flat[start : start + PIECE] for start in range(0, len(flat), PIECE)]
     return all(spread(is_finite, pieces, usable_cores()))
 
