@@ -15,9 +15,9 @@ from typing import Any
 from benchmarks.harness import Race, Result
 
 WATCHED_SECONDS = 4
-# Resolves with the milliseconds from the next press to the frame after `selector` changes.
-TIME_ANSWER = """selector => { window.answered = new Promise(resolve => {
-    addEventListener("pointerdown", press => new MutationObserver((_, observer) => {
+# Resolves with the milliseconds from the next `event` to the frame after `selector` changes.
+TIME_ANSWER = """([event, selector]) => { window.answered = new Promise(resolve => {
+    addEventListener(event, press => new MutationObserver((_, observer) => {
         observer.disconnect();
         requestAnimationFrame(() => resolve(performance.now() - press.timeStamp));
     }).observe(document.querySelector(selector), {subtree: true, childList: true,
@@ -57,7 +57,7 @@ def press(page: Any, name: str, times: int = 1) -> None:
 
 
 def answer_time(page: Any, pressed: Any, changes: str) -> float:
-    page.evaluate(TIME_ANSWER, changes)
+    page.evaluate(TIME_ANSWER, ["pointerdown", changes])
     pressed.click()
     return page.evaluate("answered") / 1000
 
@@ -78,6 +78,33 @@ def stroke() -> Result:
         return Result(statistics.median(answer_time(page, cell, ".stencils") for cell in cells))
 
 
+def drawing() -> Result:
+    with visiting("data") as (page, _):
+
+        def draw(pad: Any, x: float, y: float) -> None:
+            box = pad.bounding_box()
+            page.mouse.move(box["x"] + 20, box["y"] + 20)
+            page.mouse.down()
+            page.mouse.move(box["x"] + 20 + x, box["y"] + 20 + y)
+            page.mouse.up()
+
+        press(page, "Draw your own classes")
+        for number in range(6):
+            draw(page.locator(".pad"), *(150, 9 * number)[:: 1 if number % 2 else -1])
+            page.get_by_role("button", name="Add the drawing").nth(number % 2).click()
+            page.locator(".group img").nth(number).wait_for()
+        press(page, "Train")
+        page.get_by_text("Read the report").wait_for(timeout=300_000)
+        times = []
+        for number in range(12):
+            page.evaluate(TIME_ANSWER, ["pointerup", "[data-testid=answer]"])
+            draw(page.locator(".pad").last, 150, 12 * number)
+            times.append(page.evaluate("answered") / 1000)
+            page.get_by_role("button", name="Clear").last.click()
+            page.wait_for_selector("[data-testid=answer]:empty", state="attached")
+        return Result(statistics.median(times))
+
+
 def updates(name: str) -> Result:
     with visiting(name) as (page, _):
         press(page, "Play")
@@ -96,6 +123,7 @@ def control_while_training() -> Result:
 RACES = {
     "first-page": Race("The studio, from the command to its first page", {"Wirebrain": first_page}),
     "stroke": Race("The studio, from a stroke to its answer", {"Wirebrain": stroke}),
+    "drawing": Race("The studio, from a drawn line to a model's answer", {"Wirebrain": drawing}),
     **{
         f"updates-{name}": Race(
             f"The studio, between updates while training ({name})",

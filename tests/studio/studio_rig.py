@@ -6,6 +6,7 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import numpy as np
 from playwright.sync_api import expect
 
 PATIENCE = 180_000  # milliseconds; a first start compiles the engine
@@ -85,3 +86,11 @@ def drag(page, *places):
     for place in places[1:]:
         page.mouse.move(*place, steps=2)
     page.mouse.up()
+
+
+def swipe(page, start, end):
+    """A drag with a finger, which Playwright does not offer."""
+    touch, path = page.context.new_cdp_session(page), np.linspace(start, end, 6).tolist()
+    for kind, places in [("Start", path[:1]), *(("Move", [each]) for each in path), ("End", [])]:
+        points = [{"x": x, "y": y} for x, y in places]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})

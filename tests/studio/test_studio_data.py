@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ def test_a_csv_becomes_a_model_that_predicts_the_same_on_the_command_line(page, 
     page.get_by_label("It should be").fill("huge")
     page.keyboard.press("Enter")
     button(page, "Learn that").click()
-    expect(answer).to_have_text("huge", timeout=PATIENCE)
+    expect(answer).to_have_text("huge")
 
 
 def bar(is_upright, at):
@@ -87,6 +88,10 @@ def test_a_folder_and_drawings_become_a_model_that_reads_a_stroke(page, tmp_path
     stroke(page.locator(".pad").first, (0.2, 0.5), (0.8, 0.55))
     button(page, "Add the drawing").first.click()
     expect(page.locator(".group img")).to_have_count(7)
+    with page.expect_download() as download:
+        button(page, "Download the pictures").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.namelist()[3:5] == ["flat/4.png", "upright/1.png"]
     train(page)
     stroke(page.locator(".pad").last, (0.3, 0.2), (0.32, 0.6))
     expect(page.get_by_test_id("answer")).to_have_text("upright")

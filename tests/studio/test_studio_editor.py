@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio_rig import Server, button, drag, pick, place_in, saved, upload
+from studio_rig import Server, button, drag, pick, place_in, saved, swipe, upload
 
 import wirebrain as wb
 from wirebrain.formats import to_bytes
@@ -88,6 +88,16 @@ def test_one_update_cases_and_parts(page, tmp_path):
     brain = wb.load(saved(page, tmp_path)).brain
     assert brain["out"][0].dendrites[1].weight < 2.9
     assert [brain[f"cluster1/stack{n}"].frozen for n in (1, 2)] == [False, True]
+
+
+def test_a_finger_connects_two_neurons(visit):
+    page = visit("editor", viewport={"width": 390, "height": 900}, has_touch=True, is_mobile=True)
+    upload(page, "Open", "plain.brain", to_bytes(wb.Brain.layered([1, 1, 2]), "plain.brain"))
+    expect(page.locator(".link")).to_have_count(3)
+    swipe(page, place_in(part(page, "0:in"), 0.5, 0.5), place_in(part(page, "1:out"), 0.5, 0.5))
+    expect(page.get_by_role("button", name="in 0 → out 1")).to_have_count(1)
+    button(page, "Undo").tap()
+    expect(page.locator(".link")).to_have_count(3)
 
 
 def test_work_outlives_the_server_and_a_file_on_the_command_line_asks_first(visit, tmp_path):

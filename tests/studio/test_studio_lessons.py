@@ -1,8 +1,7 @@
 import re
 
-import numpy as np
 from playwright.sync_api import expect
-from studio_rig import button, drag, pick, place_in, ready, saved, upload
+from studio_rig import button, drag, pick, place_in, ready, saved, swipe, upload
 
 import wirebrain as wb
 
@@ -72,6 +71,10 @@ def test_multiplexer_lights_on_click_39_then_forgets_and_is_cured(visit, tmp_pat
     button(page, "Teach in turn").click()
     button(page, "Add biases").click()
     play_until(page, "All your cases hold")
+    button(page, "Reload the brain").click()
+    expect(count).to_have_text("0")
+    button(page, "Undo").click()
+    expect(page.get_by_role("status")).to_contain_text("All your cases hold")
 
 
 def test_a_painted_a_lights_a(visit):
@@ -100,16 +103,11 @@ def test_a_painted_a_lights_a(visit):
 def test_a_finger_and_the_keyboard_paint_and_the_page_stays_still(visit):
     page = visit("letters", **PHONE)
     button(page, "Clear").tap()
-    grid, touch = page.locator(".paint"), page.context.new_cdp_session(page)
+    grid = page.locator(".paint")
     expect(grid.locator(".ink")).to_have_count(0)
-    (x, bottom), (_, top) = place_in(grid, 0.45, 0.95), place_in(grid, 0.45, 0.05)
+    bottom, top = place_in(grid, 0.45, 0.95), place_in(grid, 0.45, 0.05)
     scrolled = page.evaluate("scrollY")
-    for kind, y in [
-        ("touchStart", bottom),
-        *(("touchMove", y) for y in np.linspace(bottom, top, 6)),
-    ]:
-        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    swipe(page, bottom, top)
     expect(grid.locator(".ink")).to_have_count(10)
     assert page.evaluate("scrollY") == scrolled
     grid.press("ArrowRight")
@@ -144,5 +142,11 @@ def test_playground_learns_keeps_it_when_reshaped_and_takes_a_table(visit, tmp_p
     button(page, "New weights").click()
     button(page, "Step").click(click_count=8)
     expect(page.get_by_test_id("count")).to_have_text("160")
+    button(page, "Circles").click()
+    button(page, "New weights").click()
+    expect(page.locator(".point")).to_have_count(320)
+    expect(page.get_by_test_id("count")).to_have_text("0")
+    button(page, "Undo").click(click_count=2)
+    expect(page.locator(".point")).to_have_count(80)
     answers = wb.load(saved(page, tmp_path)).brain.run([[1100, 3], [1700, 3]])
     assert (answers[:, 0] > 0.5).tolist() == [True, False]

@@ -19,12 +19,14 @@ from wirebrain.studio.store import State, Store
 
 SAVE_DELAY = 0.4  # seconds, so that a burst of changes is written once
 GESTURE_SECONDS = 1.5  # changes of one kind that follow this closely are undone together
+UNFORESEEN = "Something went wrong in the studio. Your work is kept; the terminal has the details."
 _writer = ThreadPoolExecutor(1)  # one thread keeps the writes in order
 
 
 class Watcher(Protocol):
     @property
     def is_watching(self) -> bool: ...
+    async def caught_up(self) -> None: ...
     def refresh(self) -> None: ...
     def complain(self, message: str) -> None: ...
 
@@ -204,14 +206,19 @@ class Bench:
         self._player = None
 
     async def _play(self) -> None:
+        receipts: list[asyncio.Task[None]] = []
         try:
-            while any(watcher.is_watching for watcher in self.watchers):
+            while watching := [watcher for watcher in self.watchers if watcher.is_watching]:
                 began = time.perf_counter()
                 self.step()
                 self.changed()
                 spent = time.perf_counter() - began
+                earlier = receipts
+                receipts = [background_tasks.create(each.caught_up()) for each in watching]
                 # However slow a step is, the controls get a share of the time.
                 await asyncio.sleep(max(self.frame_seconds - spent, spent / 4))
+                if earlier:  # a slow browser gets fewer frames, and never a backlog
+                    await asyncio.wait(earlier, return_when=asyncio.FIRST_COMPLETED)
         except WirebrainError as error:
             self.complain(str(error))
         finally:

@@ -1,7 +1,6 @@
 """What the working pages share: the bar, the guide's note, and files in and out."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +14,7 @@ from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.frame import PAGES
 from wirebrain.studio.parts import box, button, tagged, text
+from wirebrain.studio.store import file_name
 from wirebrain.studio.view import Get, View
 
 EXPORTS = {
@@ -164,4 +164,4 @@ async def read_model(upload: Upload) -> Model:
 
 def stem_of(name: str) -> str:
     """A file's name without its folder and extension, made fit to name a download."""
-    return re.sub(r"[^\w-]+", "_", PurePosixPath(name).stem)[:60].strip("_") or "brain"
+    return file_name(PurePosixPath(name).stem)

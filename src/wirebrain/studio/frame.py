@@ -40,14 +40,10 @@ PAGES = {
 def frame(store: Store, page: str = "") -> ui.element:
     """Draw the header, and return the box for the rest."""
     ui.add_head_html(HEAD)
-    ui.colors(primary="#0877bd")
     ui.page_title(f"{PAGES[page].title} · Wirebrain" if page else "Wirebrain studio")
     chosen = store.read("theme").get("dark")
-    dark = ui.dark_mode(None if chosen is None else chosen == b"True")
-
-    def switch_theme(is_dark: bool) -> None:
-        dark.value = not is_dark
-        store.write("theme", {"dark": str(dark.value).encode()})
+    # Not ui.dark_mode, which makes the browser restyle the whole page at every update.
+    ui.context.client.page.dark = None if chosen is None else chosen == b"True"
 
     with box("top", "header"):
         with ui.link(target="/").classes("brand"):
@@ -60,8 +56,8 @@ def frame(store: Store, page: str = "") -> ui.element:
                     link.props("aria-current=page")
         button("Light or dark", None, "contrast", "icon").on(
             "click",
-            lambda event: switch_theme(event.args),
-            js_handler="() => emit(Quasar.Dark.isActive)",
+            lambda event: store.write("theme", {"dark": str(event.args).encode()}),
+            js_handler="() => { setDark(!Quasar.Dark.isActive); emit(Quasar.Dark.isActive) }",
         )
     # On a phone the links scroll, and this page's may be out of sight.
     ui.run_javascript(

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import secrets
 import shutil
 import sqlite3
@@ -21,6 +22,11 @@ State = dict[str, bytes]
 def usual_folder() -> Path:
     chosen = os.environ.get("WIREBRAIN_STUDIO")
     return Path(chosen) if chosen else platformdirs.user_data_path("wirebrain", False) / "studio"
+
+
+def file_name(name: str) -> str:
+    """As much of a user's text as can safely name one file."""
+    return re.sub(r"[^\w .()-]", "_", name[-60:]).strip(". ") or "unnamed"
 
 
 class Store:
@@ -94,9 +100,8 @@ class Store:
     @contextmanager
     def as_file(self, name: str, content: bytes) -> Iterator[Path]:
         """An upload as a file, for as long as it is read. `name` only labels it in messages."""
-        label = "".join(c if c.isalnum() or c in " .-_()" else "_" for c in name[-60:])
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            path = Path(folder, label.strip(". ") or "table")
+            path = Path(folder, file_name(name))
             path.write_bytes(content)
             yield path
 

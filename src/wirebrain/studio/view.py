@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from nicegui import ui
 from nicegui.elements.mixins.value_element import ValueElement
 
 from wirebrain.errors import WirebrainError
-from wirebrain.studio.bench import Bench
+from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.components import HoldButton
 from wirebrain.studio.parts import box, button, text
 
@@ -33,6 +33,11 @@ class View:
     @property
     def is_watching(self) -> bool:
         return self._client.has_socket_connection
+
+    async def caught_up(self) -> None:
+        """Return once the browser has taken in all that was sent to it, or seems to be gone."""
+        with suppress(TimeoutError):
+            await self._client.run_javascript("0", timeout=2)
 
     def refresh(self) -> None:
         self._is_refreshing = True
@@ -114,6 +119,9 @@ class View:
             yield
         except WirebrainError as error:
             self.complain(str(error))
+        except Exception:
+            self.complain(UNFORESEEN)
+            raise
 
     def on(self, element: E, event: str, work: Put, gesture: str = "", *, edits: bool = True) -> E:
         """Hand the one argument of a component's event to `work`."""

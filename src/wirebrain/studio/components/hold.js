@@ -5,7 +5,7 @@ export default {
   template: `
     <button type="button" class="hold" title="Press once, or hold to repeat" @click="click"
         @pointerdown.left="hold" @pointerup="release" @pointerleave="release"
-        @pointercancel="release" @blur="release" @contextmenu.prevent>
+        @pointercancel="release"  @contextmenu.prevent>
       <q-icon :name="icon" />{{ label }}
     </button>`,
   props: { label: String, icon: String },

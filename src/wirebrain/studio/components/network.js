@@ -19,7 +19,7 @@ export default {
               role="button" :aria-label="link.title" :tabindex="links.length <= ${MOST_TAB_STOPS} ? 0 : null"
               @click="open(link)" @keydown.enter="open(link)">
             <path class="hit" :d="link.d"><title>{{ link.title }}</title></path>
-            <path :class="{ delayed: link.delayed, bundle: link.count, band: link.band }" :d="link.band || link.d" :style="link.style"
+            <path :class="{ delayed: link.delayed, silent: !link.style, bundle: link.count, band: link.band }" :d="link.band || link.d" :style="link.style"
                 :marker-end="link.turns && !link.count ? 'url(#arrow)' : null" />
           </g>
           <template v-for="link in links">
@@ -38,7 +38,7 @@ export default {
           <button v-if="layer.map" type="button" v-bind="part(layer.id)" class="node block" :style="at(layer.id)"
               :aria-label="layer.name + ', folded'"><HeatCanvas :map="layer.map" /></button>
           <button v-for="node in layer.nodes" :key="node.id" type="button" v-bind="part(node.id)"
-              :class="['node', { firing: node.firing, strong: Math.abs(node.value) > 0.65, positive: node.value > 0 }]"
+              :class="['node', { firing: node.firing, strong: Math.abs(node.value) > 0.65, positive: node.value > 0, traced: node.trace }]"
               :style="at(node.id)" :title="node.title" :aria-label="node.title">
             <HeatCanvas v-if="node.map" :map="node.map" :class="{ smooth: scene.smooth }" />
             <span v-else class="fill" :style="{ background: colour(node.value) }">{{ node.text }}</span>
@@ -99,7 +99,7 @@ export default {
           at: along(points, count ? 0.5 : numbers ? 0.86 : 0.35),
           style: count || size < 0.005 ? null : {
             stroke: colour(weight, Math.min(0.4 + size / 2, 0.9)),
-            strokeWidth: 0.8 + 6 * size / (size + (numbers ? 0.6 : 2.5)),
+            strokeWidth: 0.8 + (links.length > 48 ? 4 : 6) * size / (size + (numbers ? 0.6 : 2.5)),
           },
         };
       });

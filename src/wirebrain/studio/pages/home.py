@@ -115,7 +115,9 @@ PICTURES = {
 def show(body: ui.element) -> None:
     with body.classes("home"):
         with box("hero"):
-            tagged("h1", "Wire a brain. Teach it. Watch it learn.")
+            tagged(
+                "h1", "Wire a brain. Teach it. Watch\N{NO-BREAK SPACE}it\N{NO-BREAK SPACE}learn."
+            )
             text("Every neuron and weight is yours to see and change, on your own computer.")
         for section, pages in SECTIONS.items():
             tagged("h2", section)

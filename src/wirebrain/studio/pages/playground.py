@@ -26,7 +26,7 @@ SOURCES = {"circles": "Circles", "xor": "XOR", "spirals": "Spirals", "hand": "By
 RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 SPEEDS = {1: "Slow", 4: "Brisk", 20: "Fast"}  # epochs in each step
 MAP_CELLS, SMALL_MAP_CELLS = 96, 24
-CHART_EVERY = 4  # steps; a chart costs the browser more than all the maps together
+CHART_EVERY = 6  # steps; a chart costs the browser more than all the maps together
 
 
 class PlaygroundBench(Bench):
@@ -147,7 +147,7 @@ def show(view: View, bench: PlaygroundBench) -> None:
 
 
 def _scene(game: Playground) -> dict[str, Any]:
-    size = 60 if max(map(len, game.brain.layers)) <= 5 else 44
+    size = 60 if max(map(len, game.brain.layers)) <= 6 else 44
     maps = neuron_maps(game.brain, SPAN, SMALL_MAP_CELLS)
     return {"scene": scene_of(game.brain, maps=maps, size=size)}
 

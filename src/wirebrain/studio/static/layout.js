@@ -5,11 +5,13 @@ const STACK_HEAD = 22;
 
 export function arrange(scene, room) {
   const columns = Math.max(1, ...scene.layers.map((layer) => layer.column + 1));
-  const size = Math.min(scene.size, Math.max(42, Math.round(room / columns / 2)));
+  const size = Math.min(scene.size, Math.max(scene.smooth ? 34 : 42, Math.round(room / columns / 2.4)));
   const hasLoops = scene.layers.some((layer) => layer.loops && layer.nodes.length <= 6);
   const pitch = size + (scene.numbers || hasLoops ? 26 : 11);
-  const margin = room < 480 ? 52 + 12 * scene.numbers : 76;
-  const width = Math.max(room, 2 * margin + (columns - 1) * (size + 32));
+  const letters = Math.max(2, ...scene.layers.flatMap((layer) => layer.nodes.map((node) => node.name?.length ?? 0)));
+  const margin = Math.max(size / 2 + 8 + Math.min(7.5 * letters, 50), room < 480 ? 36 : 60);
+  const widest = scene.layers.some((layer) => layer.map) ? BLOCK : size;
+  const width = Math.max(room, 2 * margin + (columns - 1) * (widest + (scene.smooth ? 28 : 32)));
   const gap = columns > 1 ? Math.min((width - 2 * margin) / (columns - 1), 330) : 0;
   const xOf = (column) => width / 2 + (column - (columns - 1) / 2) * gap;
   const heightOf = (layer) => HEAD + (layer.nodes.length ? layer.nodes.length * pitch : BLOCK + 12);

@@ -6,6 +6,11 @@ export function colour(value, strength = Math.min(Math.abs(value), 1)) {
   return `rgb(${(value < 0 ? NEGATIVE : POSITIVE).join(" ")} / ${strength})`;
 }
 
+// The pixel for each signed byte of a map.
+const rgba = (level) => [...(level < 0 ? NEGATIVE : POSITIVE), 2 * Math.abs(level)];
+const bytes = Array.from({ length: 256 }, (_, byte) => rgba(byte < 128 ? byte : byte - 256));
+const PIXELS = new Uint32Array(Uint8ClampedArray.from(bytes.flat()).buffer);
+
 export const HeatCanvas = {
   template: `<canvas class="heat" :width="map.width" :height="map.height"></canvas>`,
   props: { map: Object },
@@ -25,11 +30,8 @@ export const HeatCanvas = {
       this.drawn = key;
       const levels = atob(this.map.data);
       const image = new ImageData(this.map.width, this.map.height);
-      for (let i = 0; i < levels.length; i++) {
-        const level = (levels.charCodeAt(i) << 24) >> 24;
-        image.data.set(level < 0 ? NEGATIVE : POSITIVE, 4 * i);
-        image.data[4 * i + 3] = 2 * Math.abs(level);
-      }
+      const pixels = new Uint32Array(image.data.buffer);
+      for (let i = 0; i < levels.length; i++) pixels[i] = PIXELS[levels.charCodeAt(i)];
       this.$el.getContext("2d").putImageData(image, 0, 0);
     },
   },

@@ -93,7 +93,7 @@ def _result(view: View, bench: DataBench) -> None:
     summary = result.model.summary
     for number, score in enumerate(summary.scores[:3] if summary else ()):
         with box():
-            measure = "right" if score.measure == "accuracy" else "typical error (RMSE)"
+            measure = "right" if score.measure == "accuracy" else "typical error"
             if not number:
                 text(f"{score.shown(score.value)} {measure}", "headline")
             text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")

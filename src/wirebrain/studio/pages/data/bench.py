@@ -15,7 +15,7 @@ from wirebrain.errors import DataError, WirebrainError, WiringError
 from wirebrain.model.model import Model
 from wirebrain.model.studying import study
 from wirebrain.model.training import fit
-from wirebrain.studio.bench import Bench
+from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.pages.data.uploads import Reading, read_table
@@ -55,6 +55,18 @@ class Result:
 
         report = report_page(model, model.held_out, title)
         return cls(model, formats.to_bytes(model, "model.brain"), report, notices)
+
+
+def _learn(model: Model, new: Any, old: Any, job: Job) -> None:
+    """Gently at first and, if a correction does not take, for as long as the first training."""
+    for epochs in (None, model.summary and model.summary.recipe.epochs):
+        notices: list[str] = []
+        learnt = model.learn(new, old, epochs=epochs, progress=job.hear, notify=notices.append)
+        score, usual = learnt.after["new"][0], learnt.after.get("old", learnt.after["new"])[0]
+        has_taken = score.value == 1 if score.measure == "accuracy" else score.value <= usual.high
+        if has_taken or job.is_stopped:
+            break
+    job.notices += [*notices, str(learnt)]
 
 
 class DataBench(Bench):
@@ -152,7 +164,7 @@ class DataBench(Bench):
             self.pictures[key := hashlib.sha256(picture).hexdigest()[:24]] = picture
             self.classes.setdefault(name, []).append(key)
 
-    def _by_class(self) -> dict[str, list[bytes]]:
+    def by_class(self) -> dict[str, list[bytes]]:
         return {
             name: [self.pictures[k] for k in keys] for name, keys in self.classes.items() if keys
         }
@@ -178,7 +190,7 @@ class DataBench(Bench):
         return bool(self.reading or (self.classes and set(known[0].classes) - set(self.classes)))
 
     def train(self) -> None:
-        reading, pictures, corrections = self.reading, self._by_class(), list(self.corrections)
+        reading, pictures, corrections = self.reading, self.by_class(), list(self.corrections)
         if reading and not reading.material:
             raise DataError(reading.problem or "First choose the column to predict.")
         if not reading and len(pictures) < 2:
@@ -200,15 +212,13 @@ class DataBench(Bench):
         gaps = dict.fromkeys(reading.names)  # for columns that were left out at the time
         rows = [gaps | row for row in rows]
         with self.store.as_file(*reading.upload) as old:
-            job.notices.append(
-                str(model.learn(rows, old, progress=job.hear, notify=job.notices.append))
-            )
+            _learn(model, rows, old, job)
 
     def correct(self, example: Row | bytes, answer: Any) -> None:
         """Learn one more example, while rehearsing all the data."""
         self.check_free()
         model = formats.from_bytes(formats.to_bytes(self.to_save()[0], "twin.brain"), self.name)
-        reading, old = self.reading, self._by_class()
+        reading, old = self.reading, self.by_class()
         if self.is_stale:
             raise DataError("The data has changed since this model was made. Press Train first.")
         if not (reading or old or model.kept):
@@ -226,8 +236,7 @@ class DataBench(Bench):
             if reading:
                 self._learn_rows(model, reading, new, job)
             else:
-                learnt = model.learn(new, old or None, progress=job.hear, notify=job.notices.append)
-                job.notices.append(str(learnt))
+                _learn(model, new, old or None, job)
             return model
 
         def keep() -> None:
@@ -260,6 +269,9 @@ class DataBench(Bench):
                     keep()
             except WirebrainError as error:
                 self.complain(str(error))
+            except Exception:
+                self.complain(UNFORESEEN)
+                raise
             finally:
                 self.job, job.is_stopped = None, True
                 self.show()

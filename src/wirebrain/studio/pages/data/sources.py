@@ -18,7 +18,7 @@ from wirebrain.studio.parts import box, table, text
 from wirebrain.studio.view import View, select
 
 MODEL_FILES = (".brain", ".xml", ".net")
-MOST_COLUMNS_SHOWN, MOST_CLASSES_SHOWN, THUMBNAILS = 100, 60, 7
+MOST_COLUMNS_SHOWN, MOST_CLASSES_SHOWN, THUMBNAILS = 100, 60, 5
 TASKS = {"classify": "a class", "regress": "a number"}
 
 
@@ -196,6 +196,10 @@ def classes_card(view: View, bench: DataBench) -> None:
                     lambda f: add_files(name(), f),
                 )
 
+    async def download() -> None:
+        archive = await asyncio.to_thread(uploads.zipped, bench.by_class())
+        ui.download.content(archive, f"{bench.name}.zip")
+
     def groups() -> None:
         for index in range(min(len(bench.classes), MOST_CLASSES_SHOWN)):
             group(index)
@@ -209,4 +213,5 @@ def classes_card(view: View, bench: DataBench) -> None:
             with box("row apart"):
                 view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
                 view.button("New class", bench.add_class, "add", "quiet")
+            view.button("Download the pictures", download, "download", "quiet", edits=False)
         view.part(lambda: len(bench.classes), groups, "stack classes")

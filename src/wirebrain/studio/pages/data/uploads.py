@@ -3,16 +3,19 @@
 import base64
 import functools
 import io
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
+
+from PIL import Image
 
 from wirebrain.data.pictures import open_picture
 from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
 from wirebrain.model.studying import Material, study
 from wirebrain.studio.components import Upload
-from wirebrain.studio.store import Store
+from wirebrain.studio.store import Store, file_name
 
 PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
 
@@ -99,3 +102,14 @@ def thumbnail(picture: bytes) -> str:
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     image.save(file, "PNG")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def zipped(classes: dict[str, list[bytes]]) -> bytes:
+    """An archive of class folders, which `wirebrain train` takes once it is unpacked."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, pictures in classes.items():
+            for number, picture in enumerate(pictures, 1):
+                kind = str(Image.open(io.BytesIO(picture)).format).lower()
+                archive.writestr(f"{file_name(name)}/{number}.{kind}", picture)
+    return file.getvalue()

@@ -167,6 +167,10 @@ class EditorBench(Bench):
         return self.brain.loss(*self._examples())
 
     def teach(self) -> None:
+        if not any(layer.cases for layer in self.brain.layers):
+            raise DataError(
+                'There are no cases to teach. Click a neuron or a layer, and then "Edit cases".'
+            )
         end = time.monotonic() + PRESS_SECONDS
         for _ in range(self.repeats):
             self.brain.teach(1, self.teaching_rate)

@@ -67,7 +67,7 @@ def _typed(view: View, bench: EditorBench, layer: Layer) -> None:
     def take() -> None:
         bench.set_inputs(layer, slice(None), numbers_in(typed.value, len(layer), layer.path))
 
-    typed = typing_area(f"{layer.path}: {len(layer):,} numbers", 4).classes("code")
+    typed = typing_area(f"{layer.path}: {len(layer):,} numbers", 8)
     if len(layer) <= MOST_TYPED:
         view.watch(typed, lambda: bench.inputs_of(layer), lambda row: typed.set_value(spelt(row)))
     view.button("Set", take)
