@@ -142,6 +142,7 @@ def test_a_trained_model_predicts_the_same():
     twin = from_xml(content, "my.xml")
     pd.testing.assert_frame_equal(twin.predict(table), model.predict(table), check_exact=True)
     assert twin.summary == model.summary
+    assert to_xml(twin) == content
     with pytest.raises(wb.WirebrainError, match=r"line \d+: The <model> is damaged"):
         from_xml(content.replace(b'"encoder": {', b'"encoder": [{'), "my.xml")
 

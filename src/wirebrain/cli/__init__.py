@@ -1,23 +1,47 @@
 """The `wirebrain` command. Its modules import the library only inside the command that runs."""
 
+import io
 import os
 import sys
+from typing import NoReturn
 
 from wirebrain.errors import WirebrainError
+
+MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
 def main() -> None:
     # No command multiplies with BLAS, whose threads would only spin and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except WirebrainError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Use less data or smaller layers.")
+    except OSError as error:
+        # Python would try the unwritten output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
+
+
+def _run() -> None:
     from wirebrain.cli.app import app
 
     try:
         app(prog_name="wirebrain")
-    except WirebrainError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
-    except MemoryError:
-        print(
-            "There is not enough memory for this. Use less data or smaller layers.", file=sys.stderr
-        )
-        sys.exit(2)
+    finally:
+        sys.stdout.flush()
+
+
+def _fail(message: str) -> NoReturn:
+    from wirebrain.cli.common import say
+
+    say(message)
+    sys.exit(MISTAKE)

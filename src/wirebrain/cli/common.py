@@ -3,13 +3,14 @@
 import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from wirebrain.cli import INTERRUPTED
 from wirebrain.errors import FileError, OptionError
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ Output = Annotated[
     ),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")]
-Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report page.")]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write a new report page.")
+]
 Header = Annotated[
     bool | None, typer.Option("--header/--no-header", help="Whether the first row has names.")
 ]
@@ -65,7 +68,11 @@ def say(text: object = "") -> None:
     print(str(text).translate(_CONTROLS), file=sys.stderr, flush=True)
 
 
-def aligned(rows: list[tuple[str, ...]]) -> str:
+def note(notice: str) -> None:
+    say(f"Note: {notice}")
+
+
+def aligned(rows: Sequence[tuple[str, ...]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
@@ -127,7 +134,8 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
             given = output if holds_pictures(output) else given
         if output.is_file() and output.samefile(given):
             raise OptionError(
-                f"{output} is an input of this command, so it will not be replaced. Choose another name."
+                f"{output} is an input of this command, so it will not be replaced. "
+                "Choose another name."
             )
     if output.is_dir():
         raise FileError(f"{output} is a folder. Give the name of a file.")
@@ -135,7 +143,8 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         folder = output.resolve().parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise FileError(
-                f"Cannot write {output}: the folder {output.parent} does not exist, or is read-only."
+                f"Cannot write {output}: the folder {output.parent} does not exist, or is "
+                "read-only."
             )
 
 
@@ -145,6 +154,19 @@ def check_model_output(output: Path | None, *inputs: Path | None) -> None:
     check_output(output or unused_name("model"), *inputs)
     if output is not None:
         check_extension(output, SAVED)
+
+
+def check_report(report: Path | None, output: Path | None = None) -> None:
+    """A report is a new file: only a name given with -o is ever replaced."""
+    if report is None:
+        return
+    if output is not None and report.resolve() == output.resolve():
+        raise OptionError(f"--report and -o both name {report}. Give each a file of its own.")
+    if os.path.lexists(report):
+        raise OptionError(f"{report} exists, and --report replaces nothing. Choose another name.")
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f'A report is a web page, so end the name {report} in ".html".')
+    check_output(report)
 
 
 def save_model(
@@ -165,7 +187,7 @@ def save_interrupted(model: "Model | Brain", output: Path | None, stem: str) -> 
     path = unused_name(str(output.with_suffix("")) if output else stem, ".interrupted.brain")
     save(model, path)
     say(f"Stopped. What was learnt so far is in {path}")
-    raise typer.Exit(130)
+    raise typer.Exit(INTERRUPTED)
 
 
 def write_report(model: "Model", evaluation: "Evaluation | None", path: Path, data: Path) -> None:

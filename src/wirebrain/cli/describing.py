@@ -50,8 +50,8 @@ def tasks(layout: "Layout") -> str:
 
 
 def material_text(material: "Material") -> str:
-    if material.layout:
-        return f"{counted(len(material.batch), 'row')}\n{columns_table(material.layout)}\n{tasks(material.layout)}"
+    if layout := material.layout:
+        return f"{counted(len(material.batch), 'row')}\n{columns_table(layout)}\n{tasks(layout)}"
     assert material.pictures
     return (
         f"{counted(len(material.batch), 'picture')}, prepared as {material.pictures.preparation} "
@@ -61,10 +61,10 @@ def material_text(material: "Material") -> str:
 
 
 def recipe_text(recipe: "Recipe") -> str:
-    parts = [f"{size} filters" for size in recipe.filters] + [
-        f"{size} neurons" for size in recipe.layers
-    ]
-    return f"{counted(recipe.ensemble, 'net')} of {', '.join(parts) or 'no hidden layer'}; {counted(recipe.epochs, 'epoch')}"
+    parts = [f"{size} filters" for size in recipe.filters]
+    parts += [f"{size} neurons" for size in recipe.layers]
+    layers = ", ".join(parts) or "no hidden layer"
+    return f"{counted(recipe.ensemble, 'net')} of {layers}; {counted(recipe.epochs, 'epoch')}"
 
 
 def scores_text(scores: Iterable["Score"]) -> str:

@@ -53,6 +53,7 @@ ByGroup = Annotated[str | None, _option("COLUMN", "Score on whole groups of this
 Pictures = Annotated[str | None, _option("drawing|photograph", "By default it is inferred.")]
 Size = Annotated[str | None, _option("WIDTHxHEIGHT", "The size to which pictures are scaled.")]
 Epochs = Annotated[int | None, _option("N", "Passes over the data. By default, sized to it.")]
+LearningRate = Annotated[float | None, _option("RATE", "At its peak.")]
 Seconds = Annotated[float | None, _option("S", "A time budget for the training.")]
 Keep = Annotated[
     int | None, _option("N", "Store N examples of each class in the model, for learn.")
@@ -98,10 +99,10 @@ def studied(context: typer.Context) -> "Material":
         for name in ("task", "label_separator", "by_time", "by_group", "pictures")
     }
     options["ignore"] = list(given.get("ignore") or ())
-    options["kinds"] = dict(
-        _parsed(text, "--kind", "zip=category", _assignment) or ()
-        for text in given.get("kind") or ()
-    )  # type: ignore[misc]
+    kinds = (
+        _parsed(text, "--kind", "zip=category", _assignment) for text in given.get("kind") or ()
+    )
+    options["kinds"] = dict(filter(None, kinds))
     options["size"] = _parsed(given.get("size"), "--size", "64x48", _size)
     options |= common.reading(context)
     try:
@@ -110,11 +111,14 @@ def studied(context: typer.Context) -> "Material":
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             raise
         say(common.aligned([(str(number), name) for number, name in enumerate(error.columns, 1)]))
-        answer = typer.prompt("Which column is to be predicted (name or number)", err=True)
+        try:
+            answer = typer.prompt("Which column is to be predicted (name or number)", err=True)
+        except typer.Abort:
+            raise KeyboardInterrupt from None
         material = study(Path(given["data"]), answer, **options)
     say(describing.material_text(material))
     for notice in material.notices:
-        say(f"Note: {notice}")
+        common.note(notice)
     return material
 
 
@@ -135,7 +139,7 @@ def train(
     layers: Annotated[str | None, _option("N,N", "The sizes of the hidden layers.")] = None,
     epochs: Epochs = None,
     ensemble: Annotated[int | None, _option("N", "How many nets are averaged.")] = None,
-    learning_rate: Annotated[float | None, _option("RATE", "At its peak.")] = None,
+    learning_rate: LearningRate = None,
     class_weights: Annotated[
         str | None, _option("balanced|CLASS=W,...", "Make rare classes count more.")
     ] = None,
@@ -162,8 +166,8 @@ def train(
 ) -> None:
     """Make a model from a table or from pictures."""
     common.check_model_output(output, data, labels)
-    common.check_output(report, data, labels)
-    overrides = {
+    common.check_report(report, output)
+    overrides: dict[str, Any] = {
         "layers": _parsed(
             layers, "--layers", "128,64", lambda text: [n for n in _numbers(text) if n]
         ),
@@ -189,7 +193,7 @@ def train(
                 keep=keep or 0,
                 threads=threads,
                 progress=progress,
-                notify=say,
+                notify=common.note,
                 **overrides,
             )
     except Interrupted as interruption:
@@ -212,6 +216,7 @@ def learn(
     output: Output = None,
     seed: Seed = 0,
     epochs: Epochs = None,
+    learning_rate: LearningRate = None,
     seconds: Seconds = None,
     keep: Keep = None,
     labels: Labels = None,
@@ -230,6 +235,7 @@ def learn(
     options = {
         "seed": seed,
         "epochs": epochs,
+        "learning_rate": learning_rate,
         "seconds": seconds,
         "keep": keep,
         **common.reading(context),
@@ -238,7 +244,7 @@ def learn(
     try:
         with common.progress_bar("Learning") as progress:
             learnt = learner.learn(
-                data, old, forget=forget, progress=progress, notify=say, **options
+                data, old, forget=forget, progress=progress, notify=common.note, **options
             )
     except KeyboardInterrupt:
         if learner.brain.weights.tobytes() == before:

@@ -1,6 +1,7 @@
 """The commands that use a model: predict, evaluate, info and export; and examples."""
 
 import itertools
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +20,6 @@ from wirebrain.cli.common import (
     Report,
     Separator,
     Sheet,
-    say,
     show,
 )
 from wirebrain.errors import OptionError, counted, listing
@@ -61,7 +61,7 @@ def predict(
         data if len(data) > 1 else data[0],
         probabilities=probabilities,
         min_confidence=min_confidence,
-        notify=lambda notice: say(f"Note: {notice}"),
+        notify=common.note,
         **common.reading(context),
     )
     parts = itertools.chain([next(parts)], parts)  # most mistakes show before anything is written
@@ -88,15 +88,13 @@ def evaluate(
     day_first: DayFirst = None,
 ) -> None:
     """Score a model on data whose answers are known."""
-    common.check_output(report, model, data, labels)
+    common.check_report(report)
     import json
 
     from wirebrain.formats import load
 
     loaded = load(model)
-    evaluation = loaded.evaluate(
-        data, notify=lambda n: say(f"Note: {n}"), **common.reading(context)
-    )
+    evaluation = loaded.evaluate(data, notify=common.note, **common.reading(context))
     if as_json:
         print(json.dumps(dict(evaluation), indent=2))
     else:
@@ -124,9 +122,8 @@ def info(model: ModelFile) -> None:
     elif encoder:
         show("Takes plain numbers, and scales them on the way in and out.")
     if summary := loaded.summary:
-        show(
-            f"Trained on {counted(summary.rows, 'example')}, with seed {summary.seed}: {describing.recipe_text(summary.recipe)}"
-        )
+        examples, recipe = counted(summary.rows, "example"), describing.recipe_text(summary.recipe)
+        show(f"Trained on {examples}, with seed {summary.seed}: {recipe}")
         if summary.scores:
             show(describing.scores_text(summary.scores))
     if loaded.kept is not None:
@@ -163,4 +160,4 @@ def examples(
         if written
         else f"{folder} has them all already."
     )
-    show(f"Try: wirebrain train {folder / 'wine.csv'}")
+    show(f"Try: wirebrain train {shlex.quote(str(folder / 'wine.csv'))}")

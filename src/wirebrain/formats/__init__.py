@@ -53,7 +53,7 @@ def to_bytes(brain_or_model: Brain | Model, name: PathLike) -> bytes:
 
 
 def save(brain_or_model: Brain | Model, path: PathLike) -> None:
-    """Write `.brain`, `.xml`, `.onnx`, `.h`, `.svg` or `.png`. A failure leaves any old file whole."""
+    """Write `.brain`, `.xml`, `.onnx`, `.h`, `.svg` or `.png`, whole or not at all."""
     if not isinstance(path, str) and not hasattr(path, "__fspath__"):
         raise OptionError(f"save takes a Brain or a Model first and then the path, not {path!r}.")
     write_file(path, to_bytes(brain_or_model, path))

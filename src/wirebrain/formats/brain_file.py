@@ -25,8 +25,14 @@ NONSENSE = (
 )
 
 
-def _checksum(arrays: schema.Arrays) -> int:
-    checksum = 0
+def _text(description: schema.Description) -> str:
+    return json.dumps(description, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def checksum_of(description: schema.Description, arrays: schema.Arrays) -> int:
+    """The CRC-32 of the description (without this checksum) and of the arrays, by name."""
+    forms = {name: [array.dtype.name, array.shape] for name, array in arrays.items()}
+    checksum = zlib.crc32((_text(description) + _text(forms)).encode())
     for name in sorted(arrays):
         checksum = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, checksum)
     return checksum
@@ -39,17 +45,12 @@ def to_brain_file(model: Model) -> bytes:
     arrays = {
         name: np.ascontiguousarray(array) for name, array in (brain_arrays | extra_arrays).items()
     }
-    description = {
-        "format": FORMAT_VERSION,
-        "checksum": _checksum(arrays),
-        "brain": brain,
-        **extras,
-    }
+    description = {"format": FORMAT_VERSION, "brain": brain, **extras}
     if not np.isfinite(arrays["weights"]).all():
         raise FileError(
             "Some weights are not finite, so this brain cannot be saved. Set them first."
         )
-    text = json.dumps(description, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    text = _text(description | {"checksum": checksum_of(description, arrays)})
     return bytes(safetensors.numpy.save(arrays, {KEY: text}))
 
 
@@ -62,8 +63,8 @@ def from_brain_file(content: bytes, name: str) -> Model:
         version = description["format"]
         if version == FORMAT_VERSION:
             arrays = safetensors.numpy.load(content)
-            if _checksum(arrays) != description["checksum"]:
-                raise ValueError("its numbers have changed since it was saved")
+            if description.pop("checksum") != checksum_of(description, arrays):
+                raise ValueError("it has changed since it was saved")
             return Model.with_extras(
                 schema.restore(description["brain"], arrays), description, arrays
             )

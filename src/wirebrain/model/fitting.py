@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from wirebrain.brain import Brain, LayerSettings, Progress
+from wirebrain.brain import Brain, LayerSettings, Progress, checks
 from wirebrain.brain.examples import Examples, Feed, examples_for
 from wirebrain.brain.settings import ProgressCallback, Settings
 from wirebrain.brain.training import Trainer
@@ -23,7 +23,6 @@ from wirebrain.model.nets import GATE
 from wirebrain.model.recipe import Recipe
 
 MOST_HELD_FLOATS = 2**23  # larger inputs are encoded as they are needed
-MOST_JUDGED_ROWS = 10_000
 CHECKS = 20  # how often held-out rows are looked at
 NOISE = 0.005  # a later epoch wins unless its held-out loss is worse by more than this share
 ROUND_WORK = 4e9  # multiplications; a round is also how often progress is shown
@@ -85,7 +84,7 @@ def settings_of(recipe: Recipe, net: Brain, **changes: Any) -> Settings:
     layers = {layer.path: LayerSettings(dropout=0) for layer in linear}
     if GATE in net:
         layers[GATE] = LayerSettings(dropout=0, weight_decay=0, l1=recipe.l1)
-    options = {
+    options: dict[str, Any] = {
         "epochs": recipe.epochs,
         "batch_size": recipe.batch_size,
         "learning_rate": recipe.learning_rate,
@@ -105,7 +104,7 @@ class Learner:
     def __init__(self, net: Brain, examples: Examples, settings: Settings) -> None:
         self.net, self.trainer = net, Trainer(net._wiring, examples, settings)
         self.trainer.pause_every = math.ceil(settings.epochs / CHECKS)
-        self.slices = self.trainer.slices()
+        self.slices = cast("Generator[None]", self.trainer.slices())
         self.work = 3 * net.plan.work * examples.rows * settings.epochs
 
     def advance(self, epoch: float, pace: "Pace") -> None:
@@ -132,6 +131,11 @@ class Pace:
     span: tuple[float, float] = (0.0, 1.0)
     began: float = field(default_factory=time.monotonic)
     stopped: bool = False
+
+    def __post_init__(self) -> None:
+        self.threads = checks.whole(self.threads, "threads")
+        if self.seconds is not None:
+            self.seconds = checks.real(self.seconds, "seconds", 0.001)
 
     def share_of_time(self) -> float:
         """How much of this stage's part of the budget is spent."""
@@ -178,7 +182,7 @@ class Team:
         for learner, weights in zip(self.learners, self._best, strict=False):
             learner.net._wiring.publish(weights)
         for learner in self.learners:
-            learner.slices.close()  # type: ignore[attr-defined]
+            learner.slices.close()
             learner.net._wiring.optimizer = None
 
 

@@ -35,9 +35,10 @@ def giveaways(dataset: Dataset) -> Iterator[str]:
             # When they are all there is, they are the lesson and not a leak.
             if 0 < len(found) < len(inputs):
                 verb = "gives" if len(found) == 1 else "each give" if manner == "alone" else "give"
+                names = listing(inputs[k].name for k in found)
                 yield (
-                    f'{listing(inputs[k].name for k in found)} {verb} "{target.name}" away {manner}. '
-                    "What will not be known at the time of predicting should be left out with --ignore."
+                    f'{names} {verb} "{target.name}" away {manner}. What will not be known at the '
+                    "time of predicting should be left out with --ignore."
                 )
 
 
@@ -66,7 +67,7 @@ def _formula(values: Numbers, truth: Numbers) -> list[int]:
     positive = np.flatnonzero((values > 0).all(axis=0))
     if not len(found) and len(positive) > 1 and (truth > 0).all():
         found = positive[_terms(np.log(values[:, positive]), np.log(truth))]
-    return usable[found].tolist() if len(found) > 1 else []  # type: ignore[no-any-return]
+    return usable[found].tolist() if len(found) > 1 else []
 
 
 def _terms(values: Numbers, truth: Numbers) -> np.typing.NDArray[np.intp]:

@@ -3,15 +3,16 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from wirebrain.brain import Brain, checks
+from wirebrain.brain import Brain, checks, thinking
 from wirebrain.brain.schema import Arrays, Description
 from wirebrain.data.encoders import Batch, Encoder, PlainEncoder, Target, encoder_from_json
 from wirebrain.data.encoders.base import Raw, joined
-from wirebrain.engine.arrays import Floats2
+from wirebrain.engine.arrays import Floats, Floats2
+from wirebrain.engine.plan import Plan
 from wirebrain.errors import DataError, OptionError, WirebrainWarning, WiringError
 from wirebrain.model.answers import Columns, answer_columns
 from wirebrain.model.scoring import Evaluation
@@ -30,13 +31,32 @@ def warn(notice: str) -> None:
     warnings.warn(notice, WirebrainWarning, stacklevel=4)
 
 
-def outputs_of(brain: Brain, encoder: Encoder, raw: Raw, threads: int | None = None) -> Floats2:
+class _Snapshot(NamedTuple):
+    """A model at one moment. Learning replaces these parts, and never changes them."""
+
+    encoder: Encoder
+    plan: Plan
+    weights: Floats
+
+    @classmethod
+    def of(cls, brain: Brain, encoder: Encoder) -> "_Snapshot":
+        # Refuses a brain that cannot answer separate rows of this width.
+        thinking.as_sequences(brain._wiring, np.empty((0, encoder.width), np.float32))
+        return cls(encoder, brain.plan, brain._wiring.weights)
+
+    def outputs(self, raw: Raw) -> Floats2:
+        share = max(64, ENCODED_FLOATS // self.encoder.width)
+        parts = [self._run(raw[start : start + share]) for start in range(0, len(raw) or 1, share)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _run(self, raw: Raw) -> Floats2:
+        inputs = self.encoder.encode(raw)[:, None]
+        return thinking.run(self.plan, self.weights[None], inputs, None, None)[:, 0]
+
+
+def outputs_of(brain: Brain, encoder: Encoder, raw: Raw) -> Floats2:
     """The brain's outputs for rows as read, in bounded memory."""
-    share = max(64, ENCODED_FLOATS // encoder.width)
-    if len(raw) <= share:
-        return brain.run(encoder.encode(raw), threads=threads)
-    pieces = (raw[start : start + share] for start in range(0, len(raw), share))
-    return np.concatenate([brain.run(encoder.encode(piece), threads=threads) for piece in pieces])
+    return _Snapshot.of(brain, encoder).outputs(raw)
 
 
 class Model:
@@ -55,7 +75,7 @@ class Model:
     ) -> None:
         self.brain, self._encoder, self.summary, self.kept = brain, encoder, summary, kept
         self.held_out: Evaluation | None = None
-        self._plain: tuple[int, Encoder] | None = None
+        self._learning = threading.Lock()
         self._growing = threading.RLock()  # the encoder and the brain's shape change together
 
     @property
@@ -67,10 +87,7 @@ class Model:
     def encoder(self) -> Encoder:
         if self._encoder is not None:
             return self._encoder
-        version = hash((id(self.brain), self.brain._wiring.version))
-        if self._plain is None or self._plain[0] != version:
-            self._plain = version, PlainEncoder.of(self.brain)
-        return self._plain[1]
+        return self.brain._wiring.derived("plain encoder", lambda: PlainEncoder.of(self.brain))
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -82,20 +99,25 @@ class Model:
         outputs = sum(target.width for target in encoder.targets)
         if (plan.inputs, plan.outputs) != (encoder.width, outputs):
             raise WiringError(
-                f"This model's data makes {encoder.width} inputs and needs {outputs} outputs, but its "
-                f"brain has {plan.inputs} and {plan.outputs}. Undo that rewiring, or use the brain alone."
+                f"This model's data makes {encoder.width} inputs and needs {outputs} outputs, but "
+                f"its brain has {plan.inputs} and {plan.outputs}. Undo that rewiring, or use the "
+                "brain alone."
             )
+
+    def _snapshot(self) -> _Snapshot:
+        with self._growing:
+            self.check_fit()
+            return _Snapshot.of(self.brain, self.encoder)
 
     def outputs(self, raw: Raw) -> tuple[Encoder, Floats2]:
         """The brain's outputs for rows as read, with the encoder that gives them their meaning."""
-        with self._growing:
-            self.check_fit()
-            return self.encoder, outputs_of(self.brain, self.encoder, raw)
+        now = self._snapshot()
+        return now.encoder, now.outputs(raw)
 
     def encode(self, source: Any, *, notify: Notify = warn, **options: Any) -> Floats2:
         """The numbers that the brain gets for each row or picture."""
-        batch = joined(list(_told(self.encoder.read(source, **options), notify)))
-        return self.encoder.encode(batch.raw)
+        encoder = self.encoder
+        return encoder.encode(joined(list(_told(encoder.read(source, **options), notify))).raw)
 
     def predict(
         self,
@@ -140,19 +162,22 @@ class Model:
         """`predict` in chunks, each a dict of arrays, for files too large to hold."""
         if not 0 <= checks.real(min_confidence, "min_confidence") <= 1:
             raise OptionError(f"min_confidence must lie from 0 to 1, not {min_confidence}.")
-        for batch in _told(self.encoder.read(source, **options), notify):
-            yield answer_columns(*self.outputs(batch.raw), batch, probabilities, min_confidence)
+        now = self._snapshot()
+        for batch in _told(now.encoder.read(source, **options), notify):
+            outputs = now.outputs(batch.raw)
+            yield answer_columns(now.encoder, outputs, batch, probabilities, min_confidence)
 
     def evaluate(self, source: Any, *, notify: Notify = warn, **options: Any) -> Evaluation:
         """How well it answers labelled rows or pictures."""
-        batch = joined(list(_told(self.encoder.read(source, with_truth=True, **options), notify)))
-        labelled = ~np.isnan(batch.truth).any(axis=1)
-        if not labelled.any():
+        now = self._snapshot()
+        batch = joined(list(_told(now.encoder.read(source, with_truth=True, **options), notify)))
+        labelled = np.flatnonzero(~np.isnan(batch.truth).any(axis=1))
+        if not len(labelled):
             raise DataError("No row has a target to compare with. Use predict for such rows.")
-        if not labelled.all():
-            notify(f"Left out {np.sum(~labelled):,} of {len(batch):,} rows, for want of a target.")
+        if lacking := len(batch) - len(labelled):
+            notify(f"Left out {lacking:,} of {len(batch):,} rows, for want of a target.")
             batch = batch.select(labelled)
-        return Evaluation.of(*self.outputs(batch.raw), batch)
+        return Evaluation.of(now.encoder, now.outputs(batch.raw), batch)
 
     def learn(
         self, source: Any, old: Any = None, *, forget: bool = False, **options: Any
@@ -179,7 +204,7 @@ class Model:
 
     @classmethod
     def with_extras(cls, brain: Brain, description: Description, arrays: Arrays) -> "Model":
-        """The inverse of `describe_extras`. Nonsense may raise Python's own lookup or type errors."""
+        """The inverse of `describe_extras`. Nonsense may raise lookup or type errors."""
         model = cls(brain)
         if "encoder" in description:
             model._encoder = encoder_from_json(description["encoder"])
@@ -189,7 +214,10 @@ class Model:
         if "kept.raw" in arrays:
             raw, truth = arrays["kept.raw"].copy(), arrays["kept.truth"].astype(np.float64)
             model.encoder.check_raw(raw)
-            if truth.shape != (len(raw), len(model.targets)) or not np.isfinite(truth).all():
+            if truth.shape != (len(raw), len(model.targets)) or not all(
+                np.isin(column, range(t.width)).all() if t.classes else np.isfinite(column).all()
+                for t, column in zip(model.targets, truth.T, strict=True)
+            ):
                 raise ValueError("the stored examples do not fit their targets")
             model.kept = Batch(raw, truth, np.arange(1, len(raw) + 1))
         return model

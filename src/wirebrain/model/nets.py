@@ -57,9 +57,8 @@ def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
 def finished(net: Brain, encoder: Encoder, recipe: Recipe, sharpness: Sequence[float]) -> Brain:
     """A plain copy of a trained net, with its gates and its sharpness folded into the weights."""
     brain = new_net(encoder, replace(recipe, l1=0), net.seed)
-    connections, gates = net.connections, np.float32(1)
-    if GATE in net:
-        gates = connections.pop(0).weights[:, None]  # type: ignore[assignment]
+    connections = net.connections
+    gates = np.asarray(connections.pop(0).weights)[:, None] if GATE in net else np.float32(1)
     factors = dict(zip(head_names(encoder), sharpness, strict=False))
     for old, new in zip(connections, brain.connections, strict=True):
         factor = np.float32(factors.get(new.target.path, 1))

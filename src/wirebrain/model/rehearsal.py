@@ -6,6 +6,8 @@ from wirebrain.brain import Brain
 from wirebrain.data.encoders import Batch, Encoder, TableEncoder
 from wirebrain.data.encoders.base import joined
 from wirebrain.engine.arrays import Indices
+from wirebrain.model import folds
+from wirebrain.model.folds import Numbers
 from wirebrain.model.model import outputs_of
 from wirebrain.model.scoring import Evaluation
 
@@ -16,13 +18,22 @@ SPREAD = 0.6  # how far a variation strays, in differences between two examples 
 SWAP_CHANCE = 0.3
 
 
-def _peers(
-    strata: np.typing.NDArray[np.float64], rows: Indices, random: np.random.Generator
-) -> Indices:
+def kept_sample(
+    encoder: Encoder, batch: Batch, keep: int, seed: int, weights: Numbers | None = None
+) -> Batch | None:
+    """The examples that a model stores. `weights` say how many rows each stands for."""
+    if not keep:
+        return None
+    strata = batch.truth[:, 0] if encoder.targets[0].classes else None
+    weights = np.ones(len(batch)) if weights is None else weights
+    return batch.select(folds.balanced_sample(strata, weights, keep, seed))
+
+
+def _peers(strata: Numbers, rows: Indices, random: np.random.Generator) -> Indices:
     """For each of `rows`, a random row of the same stratum."""
     order = strata.argsort(kind="stable")
-    first, stop = (strata[order].searchsorted(strata[rows], side) for side in ("left", "right"))  # type: ignore[call-overload]
-    return order[random.integers(first, stop)]
+    ordered, own = strata[order], strata[rows]
+    return order[random.integers(ordered.searchsorted(own), ordered.searchsorted(own, "right"))]
 
 
 def _variations(
@@ -61,10 +72,10 @@ def mixture(
     wanted = min(known_rows, MOST_REPEATS * len(old), max(MOST_OLD_ROWS, len(new)))
     if wanted >= 2 * len(old):
         rows = np.resize(np.arange(len(old)), wanted - len(old))
-        is_table = isinstance(encoder, TableEncoder)  # pictures vary anyway, by being warped
-        parts.append(
-            _variations(old, rows, encoder, teacher, random) if is_table else old.select(rows)
-        )  # type: ignore[arg-type]
+        if isinstance(encoder, TableEncoder):
+            parts.append(_variations(old, rows, encoder, teacher, random))
+        else:  # pictures vary anyway, by being warped
+            parts.append(old.select(rows))
     repeats = int(max(1, LEAST_NEW_SHARE * sum(map(len, parts)) / len(new)))
     return joined(
         [*parts, new if repeats == 1 else new.select(np.tile(np.arange(len(new)), repeats))]

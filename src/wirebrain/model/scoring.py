@@ -73,7 +73,7 @@ class Evaluation(Mapping[str, Any]):
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
-        each = {
+        each: dict[str, dict[str, Any]] = {
             score.target: {
                 score.measure: score.value,
                 "interval": [score.low, score.high],
@@ -102,12 +102,12 @@ class Evaluation(Mapping[str, Any]):
         if not target.classes:
             r2 = float(metrics.r2_score(truth, got)) if np.ptp(truth) else None
             return {"mae": float(metrics.mean_absolute_error(truth, got)), "r2": r2}
-        truth, classes, answer = truth.astype(int), np.arange(target.width), self.answers[number]
+        codes, classes, answer = truth.astype(int), np.arange(target.width), self.answers[number]
         with warnings.catch_warnings(action="ignore"):  # about classes with few rows
             precision, recall, f1, rows = metrics.precision_recall_fscore_support(
-                truth, got, labels=classes, zero_division=0
+                codes, got, labels=classes, zero_division=0
             )
-        given = np.where(truth >= 0, answer[np.arange(len(truth)), truth], 0)
+        given = np.where(codes >= 0, answer[np.arange(len(codes)), codes], 0)
         details = {
             "balanced_accuracy": float(recall[rows > 0].mean()) if rows.any() else 0.0,
             "macro_f1": float(f1[rows > 0].mean()) if rows.any() else 0.0,

@@ -8,7 +8,8 @@ import numpy as np
 
 from wirebrain.data.encoders import Batch, Encoder, PictureEncoder, TableEncoder, picture, table
 from wirebrain.data.pictures import holds_pictures, read_labelled
-from wirebrain.data.tables import Layout, open_table, survey
+from wirebrain.data.tables import Layout, ReadOptions, open_table, survey
+from wirebrain.data.tables.fann import with_one_choice
 from wirebrain.engine.arrays import Indices
 from wirebrain.errors import OptionError
 from wirebrain.model.folds import Numbers
@@ -32,6 +33,14 @@ class Material:
     times: tuple[str, Numbers] | None = None
     dates: tuple[str, Numbers] | None = None
     notices: list[str] = field(default_factory=list)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Those of the first target; none if it is a number."""
+        if self.pictures:
+            return self.pictures.targets[0].classes
+        assert self.layout
+        return self.layout.targets[0].categories
 
     def recipe(self, **overrides: Any) -> Recipe:
         """The default recipe for this data, with the overrides that are not None."""
@@ -92,6 +101,8 @@ def study(
     if by_time is not None and by_group is not None:
         raise OptionError("Hold out by time or by group, not both.")
     opened = open_table(source, table.read_options(reading))
+    if target is None and task != "regress":
+        opened = with_one_choice(opened)
     by = [column for column in (by_time, by_group) if column is not None]
     ignore = [ignore] if isinstance(ignore, str | int) else list(() if ignore is None else ignore)
     if by_group is not None and by_group not in (kinds or {}):
@@ -121,4 +132,4 @@ def study(
     return material
 
 
-STUDY_OPTIONS = (*(study.__kwdefaults__ or ()), *table.ReadOptions.__dataclass_fields__)
+STUDY_OPTIONS = (*(study.__kwdefaults__ or ()), *ReadOptions.__dataclass_fields__)

@@ -88,13 +88,13 @@ class PlainEncoder(Encoder):
             if (gaps := np.isnan(rows.values)).any():
                 row, column = np.argwhere(gaps)[0]
                 raise DataError(
-                    f'{table.name}, {table.unit} {rows.lines[row]}: input "{self.names[column]}" is '
-                    "not a number. This brain takes plain numbers only, so fill it in."
+                    f'{table.name}, {table.unit} {rows.lines[row]}: input "{self.names[column]}" '
+                    "is not a number. This brain takes plain numbers only, so fill it in."
                 )
             yield Batch(rows.values, rows.targets, rows.lines, notices=rows.notices)
 
     def _named_outputs(self, names: list[str], with_truth: bool) -> list[str]:
-        """A header that names the inputs; if just enough other columns remain, they are the targets."""
+        """In a header that names the inputs, just enough other columns are the targets."""
         inputs = set(map(name_key, self.names))
         others = [name for name in names if name_key(name) not in inputs]
         if not with_truth or len(others) != len(self.targets):
@@ -140,7 +140,12 @@ class PlainEncoder(Encoder):
             "centres": self.centres.tolist(),
             "scales": self.scales.tolist(),
             "targets": [
-                {"name": t.name, "labels": list(t.labels), "centre": t.centre, "scale": t.scale}
+                {
+                    "name": t.name,
+                    "labels": list(t.labels),
+                    "centre": float(t.centre),
+                    "scale": float(t.scale),
+                }
                 for t in self.targets
             ],
         }

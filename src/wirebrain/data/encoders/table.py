@@ -112,7 +112,7 @@ class TableEncoder(Encoder):
             zip(self.layout.inputs, dataset.layout.inputs, strict=True)
         ):
             codes = range(len(old.categories), len(new.categories))
-            pieces += [Piece(Feature.EQUALS, number, code) for code in codes]
+            pieces += [Piece(Feature.EQUALS, number, float(code)) for code in codes]
             if new.has_gaps and not old.has_gaps:
                 pieces.append(Piece(Feature.GAP, number))
         scalings = [(target.centre, target.scale) for target in self.targets]
@@ -203,7 +203,8 @@ def _number(number: int, ordered: NDArray[np.float64], bins: int) -> Piece:
         return Piece(Feature.NUMBER, number, 0.0, 0.0)
 
     def quantiles(shares: Any, of: NDArray[np.float64] = ordered) -> NDArray[np.float64]:
-        return of[np.rint(np.asarray(shares) * (len(of) - 1)).astype(int)]  # type: ignore[no-any-return]
+        places: Indices = np.rint(np.asarray(shares) * (len(of) - 1)).astype(np.int64)
+        return of[places]
 
     low, centre, high = quantiles([0.25, 0.5, 0.75]).tolist()
     # Where most values are the same, the others set the scale.

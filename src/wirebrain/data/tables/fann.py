@@ -1,15 +1,19 @@
 """FANN training files: three counts, then each row's inputs and outputs on a line each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from wirebrain.data.tables.cells import text_cells
+from wirebrain.data.tables.cells import Integers, text_cells
+from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table, check_width, rows_per_chunk
 from wirebrain.data.tables.text import TextFile
 from wirebrain.errors import DataError, counted
+
+CHOICE = "class"  # the column that stands for outputs of which one is on
 
 
 def open_fann(file: TextFile, head: list[str], options: ReadOptions) -> Table | None:
@@ -55,3 +59,37 @@ def open_fann(file: TextFile, head: list[str], options: ReadOptions) -> Table | 
     names = [f"input_{i + 1}" for i in range(inputs)] + [f"output_{i + 1}" for i in range(outputs)]
     targets = range(inputs, width)
     return Table(file.name, names, False, chunks, options, unit="line", default_targets=targets)
+
+
+def with_one_choice(table: Table, layout: Layout | None = None) -> Table:
+    """The table with its outputs as one column of classes, if that is what they are.
+
+    A model's `layout` settles it. Without one, every row must have exactly one output on.
+    """
+    first, count = min(table.default_targets, default=0), len(table.default_targets)
+    if count < 2:
+        return table
+    classes: Sequence[str] = table.names[first:]
+    if layout is None:
+        if any((_chosen(table, chunk) < 0).any() for chunk in table.chunks()):
+            return table
+    elif [(column.name, column.kind) for column in layout.targets] != [(CHOICE, "category")]:
+        return table
+    elif len(known := layout.targets[0].categories) == count and not set(known) & set(classes):
+        classes = known  # a brain's own names for its outputs
+
+    def chunks() -> Iterator[Chunk]:
+        for chunk in table.chunks():
+            words = [classes[k] if k >= 0 else "" for k in _chosen(table, chunk).tolist()]
+            yield Chunk([*chunk.columns[:first], text_cells(words)], chunk.lines)
+
+    names = [*table.names[:first], CHOICE]
+    return replace(table, names=names, chunks=chunks, default_targets=[first])
+
+
+def _chosen(table: Table, chunk: Chunk) -> Integers:
+    """For each row, the one output that is 1 while the others are 0 or -1; failing that, -1."""
+    outputs = np.array([table.numbers(chunk.columns[k])[0] for k in table.default_targets])
+    on = outputs == 1
+    is_choice = (on.sum(axis=0) == 1) & np.isin(outputs, (-1, 0, 1)).all(axis=0)
+    return np.where(is_choice, on.argmax(axis=0), -1)

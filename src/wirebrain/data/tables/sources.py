@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import IO
 
-from wirebrain.data.tables.fann import open_fann
+from wirebrain.data.tables.fann import open_fann, with_one_choice
 from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.table import ReadOptions, Source, Table
 from wirebrain.data.tables.text import TextFile, open_text
@@ -41,4 +41,6 @@ def open_table(
         return open_parquet(path.name, opener, options)
     file = TextFile(path.name, opener, options.encoding)
     head = file.head()
-    return open_fann(file, head, options) or open_text(file, head, options, layout)
+    if fann := open_fann(file, head, options):
+        return with_one_choice(fann, layout) if layout else fann
+    return open_text(file, head, options, layout)
