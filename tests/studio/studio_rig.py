@@ -94,3 +94,11 @@ def swipe(page, start, end):
     for kind, places in [("Start", path[:1]), *(("Move", [each]) for each in path), ("End", [])]:
         points = [{"x": x, "y": y} for x, y in places]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+
+def let_go(page, outcome):
+    """Wait for `outcome`, and agree on the way if the studio asks to replace earlier work."""
+    expect(button(page, "Replace it").or_(outcome)).to_be_visible()
+    if button(page, "Replace it").count():
+        button(page, "Replace it").click()
+    expect(outcome).to_be_visible()

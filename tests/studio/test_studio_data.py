@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
-from studio_rig import PATIENCE, button, drag, pick, place_in, ready, saved, upload
+from studio_rig import PATIENCE, button, drag, let_go, pick, place_in, ready, saved, upload
 
 import wirebrain as wb
 
@@ -21,10 +21,7 @@ def page(visit):
     page = visit("data")
     yield page
     button(page, "Start over").click()
-    expect(button(page, "Replace it").or_(button(page, "Try a sample table"))).to_be_visible()
-    if button(page, "Replace it").count():
-        button(page, "Replace it").click()
-    expect(button(page, "Try a sample table")).to_be_visible()
+    let_go(page, button(page, "Try a sample table"))
 
 
 def train(page):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio_rig import Server, button, drag, pick, place_in, saved, swipe, upload
+from studio_rig import Server, button, drag, let_go, pick, place_in, saved, swipe, upload
 
 import wirebrain as wb
 from wirebrain.formats import to_bytes
@@ -10,7 +10,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def exercise():
-    brain = wb.Brain(notes=f"Find the weights. {MARKUP}")
+    brain = wb.Brain()
     given, answer = brain.input("in", ["a", MARKUP]), brain.output("out", 1, "linear")
     brain.connect(given, answer, weights=[[2], [3]])
     return brain
@@ -20,11 +20,16 @@ def part(page, id_):
     return page.locator(f'[data-part="{id_}"]').last
 
 
+def open_brain(page, brain, notes):
+    brain.notes = notes
+    upload(page, "Open", "exercise.brain", to_bytes(brain, "exercise.brain"))
+    let_go(page, page.get_by_test_id("instructions").filter(has_text=notes))
+
+
 @pytest.fixture
-def page(visit):
+def page(visit, request):
     page = visit("editor")
-    upload(page, "Open", "exercise.brain", to_bytes(exercise(), "exercise.brain"))
-    expect(page.get_by_test_id("instructions")).to_have_text(f"Find the weights. {MARKUP}")
+    open_brain(page, exercise(), f"{request.node.name} {MARKUP}")
     return page
 
 
@@ -92,7 +97,7 @@ def test_one_update_cases_and_parts(page, tmp_path):
 
 def test_a_finger_connects_two_neurons(visit):
     page = visit("editor", viewport={"width": 390, "height": 900}, has_touch=True, is_mobile=True)
-    upload(page, "Open", "plain.brain", to_bytes(wb.Brain.layered([1, 1, 2]), "plain.brain"))
+    open_brain(page, wb.Brain.layered([1, 1, 2]), "Use a finger.")
     expect(page.locator(".link")).to_have_count(3)
     swipe(page, place_in(part(page, "0:in"), 0.5, 0.5), place_in(part(page, "1:out"), 0.5, 0.5))
     expect(page.get_by_role("button", name="in 0 → out 1")).to_have_count(1)
