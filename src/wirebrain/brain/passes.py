@@ -165,9 +165,7 @@ def _workspace(
         sums=aligned_zeros(frames) if keep_sums else values,
         values=values,
         errors=aligned_zeros(frames),
-        scratch=aligned_zeros(
-            max(int(turned) * lanes, WIDTH * (max(plan.inputs, plan.outputs) + 1))
-        ),
+        scratch=aligned_zeros(int(turned) * lanes),
         wanted=aligned_zeros(plan.outputs * lanes),
         importance=aligned_zeros(plan.outputs * lanes),
     )

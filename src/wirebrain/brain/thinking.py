@@ -139,10 +139,7 @@ def run(
     if len(weights) == 1 and rows > 1:
         lanes = min(lanes_for(plan, weights.shape[1]), round_up(rows, WIDTH))
     frames = 2 if len(plan.remembered) else 1
-    scratch = max(
-        plan.slots if lanes == 1 else WIDTH * plan.inputs + plan.slots,
-        lanes * (plan.outputs + WIDTH),
-    )
+    scratch = max(plan.slots, lanes * (plan.outputs + WIDTH))
 
     def run_rows(some: Indices) -> bool:
         return running.run.compiled(

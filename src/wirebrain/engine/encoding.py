@@ -12,7 +12,6 @@ from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import at_least, at_most, load, splat, store
 
 
-
 @kernel
 def encode(
     features: Annotated[Any, FEATURE, 1],

@@ -20,7 +20,8 @@ from wirebrain.engine.matmul import (
     copy,
     matmul,
     row_matmul,
-    transpose,
+    shifted,
+    transpose_rows,
 )
 from wirebrain.engine.plan import Activation, Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
@@ -29,7 +30,6 @@ from wirebrain.engine.vectors import (
     at_least,
     fma,
     load,
-    load_part,
     scalar_fma,
     splat,
     store,
@@ -209,14 +209,9 @@ def forward(steps: Steps, listed: Listed, weights: Floats, frame: Frame, key: in
 
 
 @routine
-def gather(target: Matrix, source: Floats3, rows: Indices, time: int, scratch: Floats) -> None:
+def gather(target: Matrix, source: Floats3, rows: Indices, time: int) -> None:
     """Lay source[rows, time, :] out in lanes. Lanes past the last row repeat it."""
     _, times, width = source.shape
-    for lane in range(0, target.down, WIDTH):
-        for k in range(WIDTH):
-            row = rows[min(lane + k, len(rows) - 1)]
-            start = (row * times + time) * width
-            for j in range(0, width, WIDTH):  # the next row overwrites what spills over
-                store(scratch, k * width + j, load_part(source, start + j, width - j))
-        into = Matrix(target.data, target.at + lane, target.down, 1, 0)
-        transpose(into, Matrix(scratch, 0, width, 1, 0), WIDTH, width)
+    by_row = Matrix(source, time * width, times * width, 1, 0)
+    for lane in range(0, len(rows), WIDTH):
+        transpose_rows(shifted(target, 0, lane), by_row, rows[lane:], width)

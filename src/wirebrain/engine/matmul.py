@@ -207,27 +207,48 @@ def row_matmul(c: Matrix, a: Matrix, b: Matrix, extent: Extent) -> None:
     _row_product(c, a, b, Extent(1, extent.columns, extent.depth, extent.pages, extent.accumulate))
 
 
+def _emit_square(builder: Any, target: _Operand, rows: list[Any], keep: Any) -> None:
+    """Transpose WIDTH vectors, and write the first `keep` rows of the result."""
+    block = WIDTH // 2
+    while block:  # swap the off-diagonal blocks, at ever finer sizes
+        low = [lane + WIDTH - block if lane & block else lane for lane in range(WIDTH)]
+        for row in (row for row in range(WIDTH) if not row & block):
+            pair = rows[row], rows[row + block]
+            rows[row] = builder.shuffle_vector(*pair, INTEGER_LANES(low))
+            high = INTEGER_LANES([lane + block for lane in low])
+            rows[row + block] = builder.shuffle_vector(*pair, high)
+        block //= 2
+    for row, vector in enumerate(rows):
+        with builder.if_then(builder.icmp_signed("<", I64(row), keep), likely=True):
+            target.memory.store(target.position(I64(row)), vector)
+
+
 @intrinsic
 def _transpose_square(_: Any, target: Any, source: Any, keep: Any) -> Any:
-    """Transpose WIDTH x WIDTH numbers, and write the first `keep` rows of the result."""
-
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         to, of = (_Operand(context, builder, signature.args[k], arguments[k]) for k in range(2))
         rows = [of.memory.load(of.position(I64(row))) for row in range(WIDTH)]
-        block = WIDTH // 2
-        while block:  # swap the off-diagonal blocks, at ever finer sizes
-            low = [lane + WIDTH - block if lane & block else lane for lane in range(WIDTH)]
-            for row in (row for row in range(WIDTH) if not row & block):
-                pair = rows[row], rows[row + block]
-                rows[row] = builder.shuffle_vector(*pair, INTEGER_LANES(low))
-                high = INTEGER_LANES([lane + block for lane in low])
-                rows[row + block] = builder.shuffle_vector(*pair, high)
-            block //= 2
-        for row, vector in enumerate(rows):
-            with builder.if_then(builder.icmp_signed("<", I64(row), arguments[2]), likely=True):
-                to.memory.store(to.position(I64(row)), vector)
+        _emit_square(builder, to, rows, arguments[2])
 
     return types.void(target, source, types.int64), emit
+
+
+@intrinsic
+def transpose_rows(_: Any, target: Any, source: Any, rows: Any, columns: Any) -> Any:
+    """Write the transpose of WIDTH chosen rows. If fewer are given, the last is repeated."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, of = (_Operand(context, builder, signature.args[k], arguments[k]) for k in range(2))
+        chosen, width = Memory(context, builder, rows, arguments[2]), arguments[3]
+        last = builder.sub(chosen.array.nitems, I64(1))
+        numbers = (call(builder, "llvm.smin.i64", I64, I64(k), last) for k in range(WIDTH))
+        starts = [of.position(chosen.scalar(number)) for number in numbers]
+        for j, _, ragged in _bands(builder, width, WIDTH):
+            room = builder.sub(width, j) if ragged else None
+            vectors = [of.memory.load(builder.add(start, j), room) for start in starts]
+            _emit_square(builder, to.shifted(j, I64(0)), vectors, room or I64(WIDTH))
+
+    return types.void(target, source, rows, types.int64), emit
 
 
 @routine

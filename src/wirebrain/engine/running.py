@@ -77,7 +77,7 @@ def run(
             if lanes == 1:
                 copy(values, frame.now, inputs, at * count, count)
             else:
-                gather(Matrix(values, frame.now, lanes, 1, 0), inputs, some, time, scratch)
+                gather(Matrix(values, frame.now, lanes, 1, 0), inputs, some, time)
             if not _is_finite(values, frame.now, count * lanes):
                 return False
             forward(steps, listed, weights[some[0] if len(weights) > 1 else 0], frame, 0)

@@ -126,9 +126,7 @@ def _learn_rows(
         frame = Frame(
             space.sums, space.values, space.scratch, (program.history + time) * size, lanes
         )
-        gather(
-            Matrix(space.values, frame.now, lanes, 1, 0), examples.inputs, rows, time, space.scratch
-        )
+        gather(Matrix(space.values, frame.now, lanes, 1, 0), examples.inputs, rows, time)
         forward(program.forward, program.listed, weights, frame, key)
         clear(space.errors, frame.now + inputs, size - inputs)
 
@@ -139,10 +137,10 @@ def _learn_rows(
         frame = Frame(
             space.sums, space.values, space.scratch, (program.history + time) * size, lanes
         )
-        gather(Matrix(space.wanted, 0, lanes, 1, 0), examples.targets, rows, time, space.scratch)
+        gather(Matrix(space.wanted, 0, lanes, 1, 0), examples.targets, rows, time)
         if len(examples.importance):
             into = Matrix(space.importance, 0, lanes, 1, 0)
-            gather(into, examples.importance, rows, time, space.scratch)
+            gather(into, examples.importance, rows, time)
         else:
             for lane in range(lanes):
                 space.importance[lane] = 1
