@@ -146,7 +146,7 @@ def test_a_full_disk_leaves_the_old_file_whole(cases, tmp_path, monkeypatch):
 
     (path := tmp_path / "m.brain").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(FileError, match="No space left.*Nothing was changed"):
+    with pytest.raises(FileError, match=r"No space left.*Nothing was changed"):
         wb.save(cases["table"][0], path)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
 

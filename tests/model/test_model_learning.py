@@ -18,7 +18,7 @@ def saved(model):
 
 def test_it_refuses_to_forget_unless_told_to():
     model = wb.train(animals(), **QUICK)
-    with pytest.raises(OptionError, match="--with.*--keep.*--forget"):
+    with pytest.raises(OptionError, match=r"--with.*--keep.*--forget"):
         model.learn(animals(["dog"]))
     with pytest.raises(OptionError, match="Choose one"):
         model.learn(animals(["dog"]), animals(), forget=True)

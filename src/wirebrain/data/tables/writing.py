@@ -65,4 +65,6 @@ def _write_lines(columns: list[Cells], stream: BinaryIO) -> None:
         if len(part):
             _, offsets, content = part.buffers()
             first, last = np.frombuffer(offsets, np.int64, len(part) + 1, 8 * part.offset)[[0, -1]]
-            stream.write(memoryview(content)[first:last])
+            rest = memoryview(content)[first:last]
+            while rest:  # An unbuffered stream may take only a part, as when its disk fills up.
+                rest = rest[stream.write(rest) :]
