@@ -5,7 +5,7 @@ export default {
     <div class="paint" tabindex="0" role="application" :style="{ '--across': width }"
         aria-label="Paint grid. Arrow keys move, space flips a cell, and shift with an arrow paints."
         @pointerdown.left="begin" @pointermove="drag" @pointerup="end" @pointercancel="end"
-        @keydown="key">
+        @touchmove.prevent @keydown="key">
       <i v-for="(cell, at) in shown" :class="{ ink: cell, ghost: ghost?.[at] === '1', cursor: at === cursor }"></i>
     </div>`,
   props: { width: Number, cells: String, ghost: String },

@@ -130,6 +130,8 @@ export default {
         class: { chosen: id === this.selected, aimed: id === this.wire?.over },
         onClick: () => this.dragged || this.$emit("choose", id),
         onPointerdown: (event) => this.grab(event, id),
+        // Otherwise a quick drag counts as a fling, and the browser swallows the next tap.
+        onTouchmove: (event) => this.wiring && event.preventDefault(),
         onPointerenter: (event) => (this.hover = event.pointerType === "mouse" && !this.wire ? id : null),
         onPointerleave: () => (this.hover = null),
       };

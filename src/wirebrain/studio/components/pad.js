@@ -6,7 +6,7 @@ const PAUSE = 80; // milliseconds between pictures sent during a stroke
 
 export default {
   template: `
-    <div class="pad" tabindex="0" role="application" @keydown="key"
+    <div class="pad" tabindex="0" role="application" @keydown="key" @touchmove.prevent
         aria-label="Drawing pad. Arrow keys move the pen, and draw while shift is held."
         @pointerdown.left="begin" @pointermove="drag" @pointerup="end" @pointercancel="end">
       <canvas ref="paper" width="${SIDE}" height="${SIDE}"></canvas>

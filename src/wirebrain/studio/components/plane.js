@@ -23,7 +23,7 @@ export default {
   template: `
     <div class="plane-frame">
       <div ref="plane" :class="['plane', { placing }]" :tabindex="placing ? 0 : null"
-          :role="placing ? 'application' : 'img'" @keydown="key"
+          :role="placing ? 'application' : 'img'" @keydown="key" @touchmove="placing && $event.preventDefault()"
           :aria-label="'Decision map.' + (placing ? ' Arrow keys move, and Enter places a point.' : '')"
           @pointerdown.left="begin" @pointermove="drag" @pointerup="end" @pointercancel="end">
         <HeatCanvas :map="map" class="smooth" />
