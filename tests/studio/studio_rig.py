@@ -102,3 +102,4 @@ def let_go(page, outcome):
     if button(page, "Replace it").count():
         button(page, "Replace it").click()
     expect(outcome).to_be_visible()
+    expect(page.locator(".q-dialog__backdrop")).to_have_count(0)  # it takes touches as it fades
