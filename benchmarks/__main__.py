@@ -52,11 +52,11 @@ def main() -> None:
         return
 
     print("| Work | Wirebrain | Peers | Lead over the fastest |\n|---|---|---|---|")
-    core_counts = (1, 0) if hasattr(os, "sched_setaffinity") else (0,)
     for name, race in races.items():
         if options.names and not any(word in name for word in options.names):
             continue
         results = {}
+        core_counts = (1, 0) if race.one_core_too and hasattr(os, "sched_setaffinity") else (0,)
         for entrant in race.entrants:
             if not options.only or entrant in options.only:
                 found = [r for cores in core_counts if (r := enter(name, entrant, cores))]

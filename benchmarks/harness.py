@@ -23,6 +23,7 @@ class Race:
     title: str
     entrants: dict[str, Callable[[], Result]]
     check: str = "loss"
+    one_core_too: bool = True
 
 
 def best_time(work: Callable[[], object], calls: int = 1) -> float:

@@ -77,5 +77,5 @@ def jax_epoch(forward: Any, weights: Any, X: Any, labels: Any, batch: int) -> Ca
 
 
 def weights_of(brain: Any) -> list[tuple[Any, Any]]:
-    """(weights, biases) of each connection that has some, so that a peer can start from the same."""
+    """(weights, biases) of each connection that has some, for a peer to start from."""
     return [(c.weights, c.target.biases) for c in brain.connections if c.weights.size]

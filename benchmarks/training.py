@@ -72,7 +72,8 @@ class Layered:
         }
         if self.rows * sum(a * b for a, b in pairwise(self.sizes)) < FANN_WORK:
             entrants["FANN"] = self.fann
-        title = f"{'-'.join(map(str, self.sizes))} {self.activation}, {self.rows:,} rows, batch {self.batch}"
+        shape = "-".join(map(str, self.sizes))
+        title = f"{shape} {self.activation}, {self.rows:,} rows, batch {self.batch}"
         if self.earlier_epochs:
             return Race(
                 f"{title}, after {self.earlier_epochs:,} epochs", {"Wirebrain": self.wirebrain}

@@ -143,3 +143,27 @@ def test_other_threads_get_whole_answers_while_it_grows_and_learns(monkeypatch):
     for answers in seen:
         assert len(answers.drop_duplicates()) == 1
         assert answers.iloc[0, 2:].sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_thinking_waits_while_the_brain_is_half_grown(monkeypatch):
+    model = wb.train(animals(), keep=20, **QUICK)
+    brain, x = model.brain, model.encode(animals(rows=1))
+    brain.think(x[0])
+    answers, grow = [], wb.Layer.grow
+    asking = lambda: answers.append(brain.think(x[0])), lambda: answers.append(brain.run(x)[0])
+    readers = [threading.Thread(target=ask) for ask in asking]
+
+    def grow_and_be_asked(layer, neurons):
+        grown = grow(layer, neurons)
+        for reader in (reader for reader in readers if reader.ident is None):
+            reader.start()
+            reader.join(0.1)
+            assert answers == []
+        return grown
+
+    monkeypatch.setattr(wb.Layer, "grow", grow_and_be_asked)
+    model.learn(animals(["dog"]))
+    for reader in readers:
+        reader.join()
+    assert model.brain is brain
+    assert [(len(answer), answer.argmax()) for answer in answers] == [(4, 0), (4, 0)]

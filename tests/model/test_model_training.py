@@ -230,3 +230,9 @@ def test_drawings_keep_their_class_names_and_decline_what_they_cannot_tell(tmp_p
 def test_mistaken_options_are_named(options, message):
     with pytest.raises(wb.WirebrainError, match=message):
         wb.train(animals(), **options)
+
+
+def test_the_order_of_columns_does_not_change_the_model():
+    table = animals()
+    one, other = (wb.train(each, **QUICK) for each in (table, table.iloc[:, ::-1]))
+    pd.testing.assert_frame_equal(one.predict(table), other.predict(table), check_exact=True)

@@ -1,7 +1,6 @@
 """The `Brain`: the front door to wiring, thinking and learning."""
 
 import math
-import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +40,6 @@ class Brain:
         timing = checks.choice(timing, "timing", ("immediate", "buffered"))
         self._wiring = Wiring(timing, checks.whole(seed, "seed", 0))
         self._mind: Mind | None = None
-        self._waking = threading.Lock()
         self.notes = notes
 
     @classmethod
@@ -344,28 +342,30 @@ class Brain:
 
     def _current_mind(self) -> Mind:
         if self._mind is None or self._mind.version != self._wiring.version:
-            with self._waking:
+            with self._wiring.steady:
                 if self._mind is None or self._mind.version != self._wiring.version:
                     self._mind = Mind(self._wiring, self._mind)
         return self._mind
 
     def think(self, x: "ArrayLike") -> Floats:
         """One thought, which keeps its state for the next: a new array of the outputs."""
-        wiring, mind = self._wiring, self._mind
-        if mind is None or mind.version != wiring.version:
-            mind = self._current_mind()
-        plan = mind.plan
-        outputs = np.empty(plan.outputs, _FLOAT32)
-        try:  # All that is unusual fails here at once, and takes the careful way below.
-            row = np.asarray(x, _FLOAT32)
-            if row.shape == mind.input_shape and mind.kernel(
-                plan.steps, plan.listed, wiring.weights, mind.memory, row, outputs
-            ):
-                return outputs
-        except (TypeError, ValueError, OverflowError, RuntimeWarning):
-            pass
-        row = thinking.one_row(wiring, x)
-        mind.kernel(plan.steps, plan.listed, wiring.weights, mind.memory, row, outputs)
+        wiring = self._wiring
+        weights, mind = wiring.weights, self._mind  # in this order: see `Wiring.reshaping`
+        if mind is not None and mind.version == wiring.version:
+            plan = mind.plan
+            outputs = np.empty(plan.outputs, _FLOAT32)
+            try:  # All that is unusual fails here at once, and takes the careful way below.
+                row = np.asarray(x, _FLOAT32)
+                if row.shape == mind.input_shape and mind.kernel(
+                    plan.steps, plan.listed, weights, mind.memory, row, outputs
+                ):
+                    return outputs
+            except (TypeError, ValueError, OverflowError, RuntimeWarning):
+                pass
+        with wiring.steady:
+            mind, row = self._current_mind(), thinking.one_row(wiring, x)
+            plan, outputs = mind.plan, np.empty(mind.plan.outputs, _FLOAT32)
+            mind.kernel(plan.steps, plan.listed, wiring.weights, mind.memory, row, outputs)
         return outputs
 
     def reset(self) -> None:
@@ -389,9 +389,11 @@ class Brain:
 
         Each sequence starts from rest. The state of `think` is left alone.
         """
-        inputs, is_sequences = thinking.as_sequences(self._wiring, X)
+        with self._wiring.steady:
+            inputs, is_sequences = thinking.as_sequences(self._wiring, X)
+            plan, weights = self.plan, self._wiring.weights
         threads = threads if threads is None else checks.whole(threads, "threads")
-        outputs = thinking.run(self.plan, self._wiring.weights[None], inputs, None, threads)
+        outputs = thinking.run(plan, weights[None], inputs, None, threads)
         return outputs if is_sequences else outputs[:, 0]
 
     def agents(self, count: int | None = None, *, weights: "ArrayLike | None" = None) -> Agents:

@@ -62,6 +62,7 @@ class Wiring:
         self.connector: Any = None  # what `connecting` has worked out, until the next removal
         self._derived: dict[Hashable, Any] = {}
         self._learning = threading.Lock()
+        self.steady = threading.RLock()  # held while reading what must fit together
         self.publish(np.zeros(0, np.float32))
 
     def publish(self, weights: Floats) -> None:
@@ -92,6 +93,18 @@ class Wiring:
             yield
         finally:
             self._learning.release()
+
+    @contextmanager
+    def reshaping(self) -> Iterator[None]:
+        """Make several edits while other threads think.
+
+        The version rises before anything moves, so weights that were read before an unchanged
+        version fit that version's plan. Other readers wait for `steady`.
+        """
+        with self.steady:
+            self.check_idle()
+            self.changed()
+            yield
 
     def check_room(self, neurons: int = 0, weights: int = 0) -> None:
         if self.neuron_count + neurons > MOST_NEURONS or self.next_id + neurons >= 2**30:

@@ -1,5 +1,6 @@
 """The `wirebrain` command. Its modules import the library only inside the command that runs."""
 
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,8 @@ MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 def main() -> None:
     # No command multiplies with BLAS, whose threads would only spin and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many lasting objects, and collecting among them takes a tenth of a command.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -37,6 +40,7 @@ def _run() -> None:
     try:
         app(prog_name="wirebrain")
     finally:
+        gc.freeze()
         sys.stdout.flush()
 
 

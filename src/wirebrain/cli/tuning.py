@@ -93,7 +93,7 @@ def tune(
 ) -> None:
     """Search for better settings than train's, and save the best model."""
     common.check_model_output(output, data, labels)
-    common.check_output(report, data, labels)
+    common.check_report(report, output)
     material = options.studied(context)
     from wirebrain.model import tuning
     from wirebrain.model.training import Interrupted

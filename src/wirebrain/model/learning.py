@@ -168,8 +168,7 @@ def learn(
         recipe = recipe.changed(epochs=epochs, learning_rate=learning_rate)
         before = {age: part.scores(model) for age, part in parts.items()}
         with _undone_on_failure(model, recipe):
-            with model._growing:
-                model.brain._wiring.check_idle()
+            with model._growing, model.brain._wiring.reshaping():
                 if isinstance(encoder, TableEncoder | PictureEncoder):
                     grow(model.brain, encoder)
                     model._encoder = encoder
@@ -205,12 +204,12 @@ def _one_lesson_at_a_time(model: Model) -> Iterator[None]:
 def _undone_on_failure(model: Model, recipe: Recipe) -> Iterator[None]:
     """An error leaves the model as it was. Ctrl-C keeps what was learnt."""
     brain, was = model.brain.copy(), (model._encoder, model.summary, model.kept, model.held_out)
-    version = model.brain._wiring.version
+    size = len(brain._wiring.weights)
     try:
         yield
     except Exception as error:
         with model._growing:
-            if model.brain._wiring.version == version:
+            if len(model.brain._wiring.weights) == size:
                 model.brain._wiring.publish(brain.weights)
             else:
                 model.brain = brain

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from wirebrain.data.encoders.base import Batch, Encoder, Raw, Target, stored_number
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, extend, read_rows
+from wirebrain.data.tables.labels import name_key
 from wirebrain.engine.arrays import Doubles2, Floats2, Indices
 from wirebrain.engine.features import FEATURE, Feature
 from wirebrain.errors import DataError, OptionError, suggestion
@@ -90,9 +91,11 @@ class TableEncoder(Encoder):
         if len(rows) > SAMPLE_ROWS:
             rows = np.sort(np.random.default_rng(seed).choice(rows, SAMPLE_ROWS, replace=False))
         values, truth = batch.raw[rows], batch.truth[rows]
+        # Taking the columns by name makes the same model whatever their order in the file.
+        by_name = sorted(enumerate(layout.inputs), key=lambda each: name_key(each[1].name))
         pieces = [
             piece
-            for number, column in enumerate(layout.inputs)
+            for number, column in by_name
             for piece in _pieces(number, column, values[:, number], bins)
         ]
         scalings = [
