@@ -118,7 +118,8 @@ def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
     weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
     budget = 1.8e10 * max(1, rows / 25_000) ** 0.75  # multiplications in one net's forward passes
     epochs = _clamp(budget / (rows * weights), 2, 60)
-    epochs = max(epochs, min(1200 / math.ceil(rows / recipe.batch_size), 300))
+    least_updates = 1200 if rows > 500 else 700
+    epochs = max(epochs, min(least_updates / math.ceil(rows / recipe.batch_size), 300))
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
 
 
