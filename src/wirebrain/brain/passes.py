@@ -1,6 +1,5 @@
 """Passes of the training kernel over examples: its memory, its shards and its threads."""
 
-from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from wirebrain.engine.arrays import Floats, Indices, aligned_zeros, round_up
 from wirebrain.engine.optimizers import STRETCH, Optimizer
 from wirebrain.engine.plan import Op, TrainingPlan
 from wirebrain.engine.processor import WIDTH
-from wirebrain.engine.threads import SLICE_WORK
+from wirebrain.engine.threads import SLICE_WORK, spread
 from wirebrain.errors import DataError
 
 MOST_SHARDS = 8
@@ -100,7 +99,6 @@ class Passes:
         order: Indices,
         batches: Any,
         optimizer: Optimizer = _NO_OPTIMIZER,
-        pool: Executor | None = None,
         position: int = 0,
     ) -> Any:
         """Learn consecutive batches of `order`, and return the summed loss of each."""
@@ -108,7 +106,7 @@ class Passes:
         if isinstance(inputs, Feed):
             start, stop = int(batches["start"][0]), int(batches["stop"][-1])
             rows, order = order[start:stop], np.arange(-start, stop - start)
-            made = checks.floats(self._make(inputs, rows, position + start, pool), "X")
+            made = checks.floats(self._make(inputs, rows, position + start), "X")
             if made.shape != (shape := (len(rows), self._inputs)):
                 raise DataError(f"The feed must make inputs of shape {shape}, not {made.shape}.")
             inputs = made[:, None]
@@ -119,22 +117,20 @@ class Passes:
         job = kernels.Job(
             order, batches, weights, self.gradients, np.zeros((len(batches), shards)), counters
         )
-        train = kernels.train.compiled
-        # Nothing waits for a helper: one that starts late finds the job done and touches nothing.
-        for number, space in enumerate(self.spaces[1:] if pool else (), 1):
-            assert pool
-            first_shard = number * shards // len(self.spaces)
-            pool.submit(train, self.program, examples, optimizer, job, space, first_shard)
-        train(self.program, examples, optimizer, job, self.spaces[0], 0)
+        train, threads = kernels.train.compiled, len(self.spaces)
+
+        def join_in(number: int) -> None:
+            first_shard = number * shards // threads
+            train(self.program, examples, optimizer, job, self.spaces[number], first_shard)
+
+        spread(join_in, range(threads), threads)
         return job.losses.sum(axis=1)
 
-    def _make(self, feed: Feed, rows: Indices, position: int, pool: Executor | None) -> Floats:
-        if pool is None:
-            return feed.make(rows, position)
+    def _make(self, feed: Feed, rows: Indices, position: int) -> Floats:
         share = -(-len(rows) // len(self.spaces))
-        starts = range(share, len(rows), share)
-        others = [pool.submit(feed.make, rows[k : k + share], position + k) for k in starts]
-        return np.concatenate([feed.make(rows[:share], position), *(f.result() for f in others)])
+        starts = range(0, len(rows), share)
+        parts = spread(lambda k: feed.make(rows[k : k + share], position + k), starts, len(starts))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def mean_loss(self, examples: Examples, weights: Floats, most_rows: int | None = None) -> float:
         """Go over the examples as one batch with no update; the gradient is left in `gradients`."""

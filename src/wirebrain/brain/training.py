@@ -3,8 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -196,18 +195,17 @@ class Trainer:
 
     def slices(self, most_epochs: int = 2**62) -> Iterator[None]:
         """Train, and pause after each slice, which never spans more than `most_epochs` epochs."""
-        with ExitStack() as stack:
-            stack.callback(self._keep_optimizer)
-            helpers = len(self._passes.spaces) - 1
-            pool = stack.enter_context(ThreadPoolExecutor(helpers)) if helpers else None
+        try:
             while left := self.settings.epochs - len(self.history.loss):
                 fitting = (
                     int(min(self._slice_rows, self._passes.most_rows, MOST_SLICE_ROWS)) // self.rows
                 )
                 left = min(left, self.pause_every - len(self.history.loss) % self.pause_every)
-                yield from self._epochs(max(1, min(left, most_epochs, fitting)), pool)
+                yield from self._epochs(max(1, min(left, most_epochs, fitting)))
+        finally:
+            self._keep_optimizer()
 
-    def _epochs(self, count: int, pool: Executor | None) -> Iterator[None]:
+    def _epochs(self, count: int) -> Iterator[None]:
         wiring, settings, before = self.wiring, self.settings, len(self.history.loss)
         orders = np.empty((count, self.rows), np.int64)
         shuffle(orders, wiring.seed, wiring.epochs_trained)
@@ -227,7 +225,7 @@ class Trainer:
             factor = SCHEDULES[settings.schedule](np.maximum(done[first:last], self.hurry_to))
             some["rate"] = settings.rate * factor
             found = self._passes.run(
-                self._examples, self._weights, orders.ravel(), some, self._optimizer, pool, position
+                self._examples, self._weights, orders.ravel(), some, self._optimizer, position
             )
             losses[first:last], first = found, last
             self._publish(found, some)

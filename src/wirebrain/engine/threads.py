@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,6 +19,16 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Threads are kept, because starting and joining one costs a tenth of a small epoch."""
+    return ThreadPoolExecutor(2 * (os.cpu_count() or 1), "wirebrain")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def spread(function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
@@ -37,9 +49,16 @@ def spread(function: Callable[[T], R], items: Iterable[T], threads: int) -> list
         finally:
             waiting.clear()
 
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(work) for _ in range(min(threads, len(waiting)) - 1)]
+    helpers = []
+    try:
+        with suppress(RuntimeError):  # no thread can start, as when Python is exiting
+            for _ in range(min(threads, len(waiting)) - 1):
+                helpers.append(_pool().submit(work))
         work()
-    for helper in helpers:
-        helper.result()
+    finally:
+        # Waiting only for helpers that have begun means that a busy pool can never deadlock.
+        waiting.clear()
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]
+    for error in filter(None, errors):
+        raise error
     return [results[number] for number in range(len(results))]
