@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import TypeVar
@@ -29,6 +29,15 @@ def _pool() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def _error_of(helper: Future[None]) -> BaseException | None:
+    """Wait for a helper, even through Ctrl-C: the caller's clean-up must not race with it."""
+    try:
+        return helper.exception()
+    except KeyboardInterrupt as interruption:
+        helper.exception()
+        return interruption
 
 
 def spread(function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
@@ -58,7 +67,7 @@ def spread(function: Callable[[T], R], items: Iterable[T], threads: int) -> list
     finally:
         # Waiting only for helpers that have begun means that a busy pool can never deadlock.
         waiting.clear()
-        errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        errors = [_error_of(helper) for helper in helpers if not helper.cancel()]
     for error in filter(None, errors):
         raise error
     return [results[number] for number in range(len(results))]
