@@ -25,6 +25,7 @@ class Trial:
 
     how: str
     splits: list[Split]
+    copies: Indices | None = None  # set when repeated rows are kept together
 
 
 class HoldOut:
@@ -93,7 +94,7 @@ class HoldOut:
             how += f', in whole groups of "{groups[0]}"'
         elif copies is not None:
             how += ", with repeated rows kept together"
-        return Trial(how, splits)
+        return Trial(how, splits, copies)
 
     def notice(self, trials: list[Trial]) -> str:
         """What these trials leave unscored, if anything."""

@@ -66,13 +66,15 @@ class Job:
         settings = settings_of(recipe, net, split_batches=alone, threads=self.pace.threads)
         return Learner(net, examples, settings)
 
-    def _team(self, encoder: Encoder, rows: Indices, size: int, alone: bool) -> Team:
+    def _team(
+        self, encoder: Encoder, rows: Indices, size: int, alone: bool, copies: Indices | None = None
+    ) -> Team:
         """Nets that between them learn from all `rows`, each judged on rows that it leaves out."""
         recipe = self.recipe
         nets = [new_net(encoder, recipe, self._seed()) for _ in range(size)]
         count = max(JUDGE_FOLDS, len(rows) // MOST_JUDGED_ROWS)
         wanted = min(size, max(2, size // 2), count)
-        splits = self.hold_out.splits(rows, count, wanted, self._seed())
+        splits = self.hold_out.splits(rows, count, wanted, self._seed(), copies)
         if len(splits) < wanted or len(rows) < LEAST_JUDGED_ROWS or recipe.ensemble == 1:
             return Team([self._learner(net, encoder, rows, recipe, alone) for net in nets])
         team = Team([])
@@ -90,14 +92,15 @@ class Job:
     def _nets(self, team: Team, encoder: Encoder) -> list[Brain]:
         return [finished(each.net, encoder, self.recipe, team.sharpness) for each in team.learners]
 
-    def _scorer(self, rows: Indices) -> tuple[Encoder, Team]:
+    def _scorer(self, rows: Indices, trial: Trial) -> tuple[Encoder, Team]:
+        """Judged as it will be scored: on copies of its own rows it would never stop in time."""
         encoder = self.material.encoder(rows, self.recipe)
-        return encoder, self._team(encoder, rows, 1, alone=False)
+        return encoder, self._team(encoder, rows, 1, alone=False, copies=trial.copies)
 
     def _train_table(self, trials: list[Trial]) -> Evaluation | None:
         size = self.recipe.ensemble
         main = self._team(self.encoder, self.rows, size, alone=size == 1)
-        scorers = [[self._scorer(learnt) for learnt, _ in trial.splits] for trial in trials]
+        scorers = [[self._scorer(learnt, trial) for learnt, _ in trial.splits] for trial in trials]
         self.team = main
         train_teams([main, *(team for each in scorers for _, team in each)], self.pace)
         evaluations = [
