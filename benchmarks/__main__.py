@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 
+from benchmarks.chart import draw_leads
 from benchmarks.harness import Race, Result
 
 GROUPS = ("training", "answering", "wiring", "commands", "studio")
@@ -41,6 +42,7 @@ def main() -> None:
         "names", nargs="*", help=f"races whose names hold these words, such as {GROUPS}"
     )
     parser.add_argument("--only", nargs="*", help="the entrants to run")
+    parser.add_argument("--chart", metavar="FILE.png", help="also draw the leads")
     parser.add_argument("--enter", help=argparse.SUPPRESS)
     parser.add_argument("--cores", type=int, default=0, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -52,6 +54,7 @@ def main() -> None:
         return
 
     print("| Work | Wirebrain | Peers | Lead over the fastest |\n|---|---|---|---|")
+    leads = {}
     for name, race in races.items():
         if options.names and not any(word in name for word in options.names):
             continue
@@ -64,11 +67,16 @@ def main() -> None:
                     results[entrant] = min(found)
         ours = results.pop("Wirebrain", None)
         peers = "; ".join(f"{peer} {shown(result, race.check)}" for peer, result in results.items())
-        lead = f"{min(results.values()).seconds / ours.seconds:.2f}x" if ours and results else ""
+        if ours and results:
+            fastest = min(results, key=results.get)
+            leads[f"{race.title}  ({fastest})"] = ratio = results[fastest].seconds / ours.seconds
+        lead = f"{ratio:.2f}x" if ours and results else ""
         print(
             f"| {race.title} | {shown(ours, race.check) if ours else ''} | {peers} | {lead} |",
             flush=True,
         )
+    if options.chart:
+        draw_leads(leads, options.chart)
 
 
 if __name__ == "__main__":

@@ -40,5 +40,6 @@ def best_time(work: Callable[[], object], calls: int = 1) -> float:
 
 def time_epochs(epoch: Callable[[], float]) -> Result:
     """Time a function that trains one epoch and returns its mean loss."""
-    losses = [float(epoch()) for _ in range(EPOCHS_BEFORE_LOSS)]
-    return Result(best_time(epoch), losses[-1])
+    losses: list[float] = []
+    seconds = best_time(lambda: losses.append(float(epoch())))
+    return Result(seconds, losses[EPOCHS_BEFORE_LOSS - 1])
