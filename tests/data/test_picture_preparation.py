@@ -70,6 +70,18 @@ def test_a_tiny_glyph_that_covers_most_of_the_border():
         np.testing.assert_allclose(DRAWING.prepare(picture), padded, atol=1)
 
 
+@pytest.mark.parametrize(
+    "rows", ["#.# ### #.#", "### #.. ### ..# ###", "#.# #.# ### #.# #.#"]
+)
+def test_a_bold_glyph_without_a_margin_is_not_taken_for_its_ground(rows):
+    cells = np.array([[255 * (cell == "#") for cell in row] for row in rows.split()], np.uint8)
+    letter = np.kron(cells, np.ones((6, 6), np.uint8)).repeat([1] * 6 + [2] * 6 + [1] * 6, axis=1)
+    assert letter.mean() > 128
+    padded = DRAWING.prepare(np.pad(letter, 4))
+    for picture in (letter, 255 - letter):
+        np.testing.assert_allclose(DRAWING.prepare(picture), padded, atol=1)
+
+
 def test_a_fine_pen_on_a_large_canvas_stays_strong():
     fine = DRAWING.prepare(glyph(2000, pen=2))
     assert np.count_nonzero(fine > 150) > 40

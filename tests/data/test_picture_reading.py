@@ -150,3 +150,11 @@ def test_pillow_is_imported_only_when_needed():
     code = "import sys, wirebrain.data.pictures as p; p.holds_pictures([1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in modules and "PIL" not in modules
+
+
+def test_drawings_of_mixed_sizes_keep_their_order_and_their_pixels():
+    rng = np.random.default_rng(0)
+    sides = [20, 200, 28, 20, 130, 28, 20]
+    pictures = [(255 * rng.random((side, side)) ** 9).astype(np.uint8) for side in sides]
+    read = read_labelled(pictures, labels=sides, kind="drawing")
+    np.testing.assert_array_equal(read.pixels, [read.preparation.prepare(p) for p in pictures])

@@ -56,20 +56,30 @@ def against_ground(grey: Pixels) -> tuple[Floats, Floats]:
     light_ink = _total(apart * apart * apart) >= 0
     # The side of the ground that faces away from the ink holds nothing but noise.
     noise = 1.5 * np.where(light_ink, below, above)
-    crowded = below + above > np.maximum(0.15 * (voters[:, -1] - voters[:, 0]), 2 * _FAINTEST_INK)
+    span = voters[:, -1] - voters[:, 0]
+    crowded = below + above > np.maximum(0.15 * span, 2 * _FAINTEST_INK)
+    # A bold glyph without a margin takes most of the border's votes as well.
+    two_toned = np.mean(2 * abs(whole - ground[:, None]) > span[:, None], axis=1) > 0.2
+    if (doubtful := two_toned & ~crowded & (span > 2 * _FAINTEST_INK)).any():
+        crowded[doubtful] = _is_cropped_glyph(apart[doubtful], span[doubtful])
     if crowded.any():
-        ground[crowded], light_ink[crowded] = _crowded_ground(whole[crowded], border[crowded])
+        ground[crowded], light_ink[crowded] = _crowded_ground(
+            levels[crowded], whole[crowded], border[crowded]
+        )
         noise[crowded] = 0
     levels -= ground[:, None, None]
     levels *= np.where(light_ink, 1, -1).astype(np.float32)[:, None, None]
     return levels, noise
 
 
-def _crowded_ground(whole: Floats, border: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def _crowded_ground(
+    levels: Floats, whole: Floats, border: Floats
+) -> tuple[Floats, NDArray[np.bool_]]:
     """The ground's level, and whether the ink is lighter, where ink takes much of the picture.
 
     The ground is the commoner of the two extreme tones, as in a tightly cropped glyph,
-    unless the other one goes right round the border, as it does round a large filled shape.
+    unless the other one goes right round the border, as it does round a large filled shape,
+    or lies in the pockets of a bold glyph.
     """
     tones = np.sort(whole, axis=1)
     few = tones.shape[1] // 20
@@ -84,7 +94,30 @@ def _crowded_ground(whole: Floats, border: Floats) -> tuple[Floats, NDArray[np.b
     # A tie goes to the first pixel's tone, so that an inverted copy is settled the same way.
     corner_is_dark = 2 * whole[:, 0] <= dark + light
     light_ink = np.where(claims[0] == claims[1], corner_is_dark, claims[0] > claims[1])
+    apart = levels - np.where(light_ink, dark, light)[:, None, None]
+    light_ink ^= _is_cropped_glyph(apart, light - dark)
     return np.where(light_ink, dark, light), light_ink
+
+
+def _is_cropped_glyph(apart: Floats, contrast: Floats) -> NDArray[np.bool_]:
+    """Whether the supposed ground is one piece that reaches all four sides and cuts up the rest.
+
+    Ground seldom does that: it would take separate strokes that each run off the picture.
+    """
+    # Faint strokes inside count as strokes, but the soft edge of a crop does not.
+    slack = np.full(apart.shape[1:], 0.5, np.float32)
+    slack[1:-1, 1:-1] = 0.2
+    masks = abs(apart) <= slack * contrast[:, None, None]
+    sides = (masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1])
+    is_glyph: NDArray[np.bool_] = np.all([side.any(axis=1) for side in sides], axis=0)
+    is_glyph &= ~np.hstack(sides).all(axis=1)
+    for number in np.flatnonzero(is_glyph):
+        from scipy.ndimage import label  # slow to load, and a margin never needs it
+
+        pockets, _ = label(~masks[number], np.ones((3, 3)))
+        pockets[1:-1, 1:-1] = 0
+        is_glyph[number] = np.count_nonzero(np.unique(pockets)) > 1 and label(masks[number])[1] == 1
+    return is_glyph
 
 
 def clean_ink(levels: Floats, noise: Floats) -> Floats:

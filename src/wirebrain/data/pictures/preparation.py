@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,10 @@ from wirebrain.data.pictures.decoding import Picture, Pixels, decode, quiet_pill
 from wirebrain.data.pictures.drawings import frame_drawings
 from wirebrain.errors import FileError, OptionError, listing, suggestion
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 KINDS = ("drawing", "photograph")
 MAX_SIDE = 4096
 _INK_SIDE = 512  # Ink is looked for in a copy whose longer side is under twice this.
+_SMALL_DRAWING = 128 * 128  # pixels
 _CACHED_PIXELS = 200_000  # Drawings are framed in stacks that fit the processor's cache.
 
 
@@ -73,14 +72,37 @@ class Preparation:
     def prepare(self, picture: Picture) -> Pixels:
         """One picture as uint8 (height, width, channels)."""
         with quiet_pillow():
-            return self.prepare_named(picture, "The picture")
+            return self._prepare_alone(picture)
 
-    def prepare_named(self, picture: Picture, name: str) -> Pixels:
-        """`prepare` for worker threads. Errors call a picture that is not a file `name`."""
+    def begin(self, picture: Picture, name: str) -> Pixels:
+        """The part of `prepare` that suits worker threads; `finish` does the rest.
+
+        A small drawing comes back as plain grey (height, width), since framing a stack of those is
+        many times faster. Errors call a picture that is not a file `name`.
+        """
+        from PIL.Image import Resampling
+
         enough = 2 * max(self.height, self.width)
         if self.kind == "drawing":
             enough = max(enough, _INK_SIDE)
-        return self._prepare_image(decode(picture, enough, name).image)
+        image = decode(picture, enough, name).image.convert("RGB" if self.channels == 3 else "L")
+        if self.kind == "photograph":
+            resized = image.resize((self.width, self.height), Resampling.BILINEAR)
+            return np.array(resized).reshape(self.shape)
+        factor = max(image.size) // max(_INK_SIDE, self.height, self.width)
+        grey = np.asarray(image.reduce(max(factor, 1)))
+        return grey if grey.size <= _SMALL_DRAWING else self._frame(grey[None])[0]
+
+    def finish(self, begun: Sequence[Pixels]) -> Pixels:
+        """What `begin` gave for each picture, as uint8 (n, height, width, channels)."""
+        pixels = np.empty((len(begun), *self.shape), np.uint8)
+        by_shape: dict[tuple[int, ...], list[int]] = {}
+        for row, one in enumerate(begun):
+            by_shape.setdefault(one.shape, []).append(row)
+        for shape, rows in by_shape.items():
+            stack = np.stack([begun[row] for row in rows])
+            pixels[rows] = self._frame(stack) if len(shape) == 2 else stack
+        return pixels
 
     def prepare_stack(self, stack: Pixels) -> Pixels:
         """The same as `prepare` on each of uint8 (n, height, width[, channels]), but faster."""
@@ -92,11 +114,9 @@ class Preparation:
         if self.kind == "photograph" and stack.shape[1:] == self.shape:
             return stack
         if self.kind == "drawing" and channels == 1 and max(height, width) < 2 * _INK_SIDE:
-            step = 1 + _CACHED_PIXELS // (max(height, self.height) * max(width, self.width))
-            parts = (stack[start : start + step, :, :, 0] for start in range(0, len(stack), step))
-            return np.concatenate([self._frame(part) for part in parts])
+            return self._frame(stack[..., 0])
         images = (Image.fromarray(one[..., 0] if channels == 1 else one) for one in stack)
-        return np.stack([self.prepare_named(image, "The picture") for image in images])
+        return np.stack([self._prepare_alone(image) for image in images])
 
     def is_blank(self, pixels: Pixels) -> np.typing.NDArray[np.bool_]:
         """Which of these prepared pictures (n, height, width, channels) are drawings of nothing."""
@@ -104,16 +124,13 @@ class Preparation:
             return np.zeros(len(pixels), dtype=bool)
         return np.asarray(~pixels.any(axis=(1, 2, 3)))
 
-    def _prepare_image(self, image: Image) -> Pixels:
-        from PIL.Image import Resampling
-
-        image = image.convert("RGB" if self.channels == 3 else "L")
-        if self.kind == "photograph":
-            resized = image.resize((self.width, self.height), Resampling.BILINEAR)
-            return np.array(resized).reshape(self.shape)
-        factor = max(image.size) // max(_INK_SIDE, self.height, self.width)
-        grey = np.asarray(image.reduce(max(factor, 1)))
-        return self._frame(grey[None]).reshape(self.shape)
+    def _prepare_alone(self, picture: Picture) -> Pixels:
+        pixels: Pixels = self.finish([self.begin(picture, "The picture")])[0]
+        return pixels
 
     def _frame(self, grey: Pixels) -> Pixels:
-        return frame_drawings(grey, self.height, self.width)[..., None]
+        count, height, width = grey.shape
+        step = 1 + _CACHED_PIXELS // (max(height, self.height) * max(width, self.width))
+        parts = (grey[start : start + step] for start in range(0, count, step))
+        framed = [frame_drawings(part, self.height, self.width) for part in parts]
+        return np.concatenate(framed)[..., None]

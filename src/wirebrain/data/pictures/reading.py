@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -22,8 +21,9 @@ from wirebrain.data.pictures.sources import (
     is_stack,
     list_classes,
     list_entries,
-    natural_order,
 )
+from wirebrain.data.sorting import natural_order
+from wirebrain.engine.threads import spread, usable_cores
 from wirebrain.errors import DataError, OptionError, WirebrainError, counted, listing
 
 Item = TypeVar("Item")
@@ -230,9 +230,9 @@ def _entry_batches(entries: Sequence[Entry], preparation: Preparation) -> Iterat
     step = _batch_size(preparation)
     for start in range(0, len(entries), step):
         part = entries[start : start + step]
-        outcomes = _on_all_cores(lambda one: preparation.prepare_named(one.picture, one.name), part)
+        outcomes = _on_all_cores(lambda one: preparation.begin(one.picture, one.name), part)
         nothing = np.zeros(preparation.shape, np.uint8)
-        pixels = np.stack([nothing if isinstance(one, str) else one for one in outcomes])
+        pixels = preparation.finish([nothing if isinstance(one, str) else one for one in outcomes])
         readable = np.array([not isinstance(one, str) for one in outcomes])
         yield PictureBatch(
             tuple(entry.name for entry in part),
@@ -250,17 +250,12 @@ def _stack_batches(
     for stack in stacks:
         for start in range(0, len(stack), step):
             part = stack[start : start + step]
-            shares = np.array_split(part, min(_cores(), len(part)))
-            with ThreadPoolExecutor(len(shares)) as pool:
-                pixels = np.concatenate(list(pool.map(preparation.prepare_stack, shares)))
+            shares = np.array_split(part, min(usable_cores(), len(part)))
+            pixels = np.concatenate(spread(preparation.prepare_stack, shares, len(shares)))
             files = tuple(f"{name} {done + row + 1}" for row in range(len(part)))
             done += len(part)
             readable = np.ones(len(part), dtype=bool)
             yield PictureBatch(files, pixels, readable, preparation.is_blank(pixels), ())
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | str]:
@@ -272,5 +267,5 @@ def _on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list
         except WirebrainError as error:
             return str(error)  # The error itself would keep the decoder's memory alive.
 
-    with quiet_pillow(), ThreadPoolExecutor(_cores()) as pool:
-        return list(pool.map(attempt, items))
+    with quiet_pillow():
+        return spread(attempt, items, usable_cores())

@@ -1,7 +1,6 @@
 """Which pictures a folder, a list or a dictionary holds, and in which class."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,15 +51,6 @@ def is_idx(source: object) -> bool:
     if not isinstance(source, str | os.PathLike) or _named_as_picture(source):
         return False
     return os.path.isfile(source) and is_idx_pictures(Path(source))  # noqa: PTH113
-
-
-def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
-    """A sort key that puts 2 before 10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [
-        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else part
-        for index, part in enumerate(parts)
-    ], name
 
 
 def list_entries(source: Any, name: str = "picture") -> list[Entry]:

@@ -17,7 +17,7 @@ from wirebrain.data.tables.cells import (
     spelt,
 )
 from wirebrain.data.tables.dates import is_date
-from wirebrain.data.tables.labels import count_labels, natural_order
+from wirebrain.data.tables.labels import count_labels, label_order
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number, shared_unit
 from wirebrain.data.tables.table import Table
@@ -169,7 +169,7 @@ def _words(table: Table, name: str, cells: Cells, forced: bool) -> Found:
         name,
         "category",
         "input",
-        categories=tuple(sorted(listed, key=natural_order)),
+        categories=tuple(sorted(listed, key=label_order)),
         has_gaps=filled < len(codes),
         has_rare=len(listed) < len(counts),
     )
@@ -195,6 +195,6 @@ def _without_categories(column: Column, cells: Cells, unique: bool) -> Column:
 
 def every_category(table: Table, cells: Cells) -> Floats:
     """A code for each category, however rare, and NaN for a gap."""
-    labels = sorted(count_labels(cells, table.decimal), key=natural_order)
+    labels = sorted(count_labels(cells, table.decimal), key=label_order)
     vocabulary = Column("", "category", "unused", categories=tuple(labels)).vocabulary
     return vocabulary.codes(cells, table.decimal, loosely=False)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wirebrain.data.sorting import natural_order
 from wirebrain.data.tables.cells import Cells, Floats, distinct, spell
 from wirebrain.data.tables.numerals import GAPS, parse_number
 
@@ -38,13 +39,10 @@ def _loose_key(word: str) -> str:
     return key.lstrip("0") or "0" if key.isdigit() else _TRUTHS.get(key, key)
 
 
-def natural_order(word: str) -> tuple[bool, float, list[str], str]:
+def label_order(word: str) -> tuple[bool, float, object]:
     """A sort key: numbers by value, then words, with "a2" before "a10"."""
     number = parse_number(word)
-    parts = [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", word.lower())
-    ]
-    return number is None, number or 0.0, parts, word
+    return number is None, number or 0.0, natural_order(word)
 
 
 def count_labels(cells: Cells, decimal: str | None) -> Counter[str]:

@@ -11,8 +11,8 @@ from wirebrain.data.tables.kinds import FREQUENT, MOST_CATEGORIES
 from wirebrain.data.tables.labels import (
     count_labels,
     label_key,
+    label_order,
     name_key,
-    natural_order,
     split_labels,
 )
 from wirebrain.data.tables.layout import Column, Dataset, Layout
@@ -283,7 +283,7 @@ def _grown(layout: Layout, table: Table) -> Layout:
                 room = max(2 * MOST_CATEGORIES - len(column.categories), 0)
                 fewest = FREQUENT if column.has_rare else 1
                 words = [word for word, count in new.most_common(room) if count >= fewest]
-            categories = (*column.categories, *sorted(words, key=natural_order))
+            categories = (*column.categories, *sorted(words, key=label_order))
             check_classes(table, column.name, categories)
             column = replace(
                 column,

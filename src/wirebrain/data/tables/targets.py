@@ -6,7 +6,7 @@ import numpy as np
 
 from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct, select, text_cells
 from wirebrain.data.tables.kinds import Found, are_numbers
-from wirebrain.data.tables.labels import count_labels, name_key, natural_order, split_labels
+from wirebrain.data.tables.labels import count_labels, label_order, name_key, split_labels
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError, counted, listing
@@ -72,7 +72,7 @@ def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: s
         return Found(Column(name, "number", "target"), values, notice)
 
     labelled = ~np.isnan(values) if mistaken else np.ones(len(values), bool)
-    classes = sorted(count_labels(select(cells, labelled), table.decimal), key=natural_order)
+    classes = sorted(count_labels(select(cells, labelled), table.decimal), key=label_order)
     check_classes(table, name, classes)
     label_type = fitting_type(table.label_types.get(index, "text"), classes)
     column = Column(name, "category", "target", categories=tuple(classes), label_type=label_type)
@@ -99,7 +99,7 @@ def check_classes(table: Table, name: str, classes: Sequence[str]) -> None:
 
 def listed_labels(table: Table, cells: Cells, separator: str) -> list[str]:
     parts = [part.strip() for word in distinct(cells)[0] for part in word.split(separator)]
-    return sorted(count_labels(text_cells(parts), table.decimal), key=natural_order)
+    return sorted(count_labels(text_cells(parts), table.decimal), key=label_order)
 
 
 def label_column(source: str, label: str, taken: Sequence[str]) -> Column:

@@ -1,0 +1,12 @@
+"""The order in which people expect names."""
+
+import re
+
+
+def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
+    """A sort key that puts 2 before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [
+        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else part
+        for index, part in enumerate(parts)
+    ], name
