@@ -236,3 +236,10 @@ def test_the_order_of_columns_does_not_change_the_model():
     table = animals()
     one, other = (wb.train(each, **QUICK) for each in (table, table.iloc[:, ::-1]))
     pd.testing.assert_frame_equal(one.predict(table), other.predict(table), check_exact=True)
+
+
+def test_an_ensemble_too_large_to_join_is_refused_before_training():
+    rows, reports = np.random.default_rng(0).random((20, 3)), []
+    with pytest.raises(wb.WirebrainError, match="100 nets would have 22"):
+        wb.train(rows, layers=[1500, 1500], ensemble=100, bins=0, progress=reports.append)
+    assert not reports

@@ -17,6 +17,8 @@ from wirebrain.errors import DataError, FileError, WirebrainError, counted, sugg
 from wirebrain.formats import xml_text
 from wirebrain.formats.xml_text import MOST_BYTES, MOST_ELEMENTS, VERSION
 
+_TOO_MANY = f"The limit is {MOST_ELEMENTS:,} elements. Use a .brain file."
+
 
 class Rule(NamedTuple):
     attributes: str = ""
@@ -169,7 +171,7 @@ class _TreeBuilder:
         element = Element(tag, attributes, self._file, self.position.CurrentLineNumber)
         self._count += 1
         if self._count > MOST_ELEMENTS:
-            raise element.mistake(f"The limit is {MOST_ELEMENTS:,} elements. Use a .brain file.")
+            raise element.mistake(_TOO_MANY)
         if self._open:
             parent = self._open[-1]
             if tag not in (allowed := GRAMMAR[parent.tag].children.split()):
@@ -222,6 +224,8 @@ def _check_root(root: Element) -> None:
 def parse(content: bytes, file: str) -> Element:
     if len(content) > MOST_BYTES:
         raise FileError(f"{file} is larger than the limit of {MOST_BYTES >> 20} MB for XML.")
+    if content.count(b"/>") > MOST_ELEMENTS:  # spares the seconds of parsing up to the limit
+        raise FileError(f"{file} is too large. {_TOO_MANY}")
     # An editor that saves as UTF-16 leaves the declared encoding as it was.
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     builder = _TreeBuilder(file, "utf-16" if is_wide else None)

@@ -1,12 +1,14 @@
 """`wb.train`: from data to a model, with a score that can be trusted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.brain.settings import ProgressCallback
+from wirebrain.brain.wiring import MOST_NEURONS, MOST_WEIGHTS
 from wirebrain.data.encoders import Batch, Encoder
 from wirebrain.engine.threads import usable_cores
 from wirebrain.errors import DivergedError, OptionError, suggestion
@@ -15,7 +17,8 @@ from wirebrain.model.folds import Numbers
 from wirebrain.model.holding_out import HoldOut
 from wirebrain.model.job import Job
 from wirebrain.model.model import Model, Notify, warn
-from wirebrain.model.recipe import RECIPE_OPTIONS
+from wirebrain.model.nets import new_net
+from wirebrain.model.recipe import RECIPE_OPTIONS, Recipe
 from wirebrain.model.rehearsal import kept_sample
 from wirebrain.model.studying import STUDY_OPTIONS, Material, study
 
@@ -83,6 +86,7 @@ def fit(
     pace = Pace(progress, seconds, usable_cores() if threads is None else threads)
     recipe, batch = material.recipe(**overrides), material.batch
     encoder = material.encoder(np.arange(len(batch)), recipe)
+    _check_size(encoder, recipe)
     hold_out = HoldOut(material, weights_of(encoder, batch, class_weights, row_weights))
     trials = hold_out.trials(recipe.ensemble, seed) if score else []
     if score and (notice := hold_out.notice(trials)):
@@ -110,6 +114,24 @@ def fit(
         raise Interrupted(made()) from None
     model.held_out = held_out
     return model
+
+
+def _check_size(encoder: Encoder, recipe: Recipe) -> None:
+    """The nets are joined only after training, which is too late to find that they cannot be."""
+    if recipe.ensemble == 1:
+        return
+    net = new_net(encoder, replace(recipe, l1=0), 0)
+    outputs = sum(map(len, net.outputs))
+    thinking = sum(map(len, net.layers)) - encoder.width
+    for what, count, most in (
+        ("weights", (len(net.weights) + outputs) * recipe.ensemble, MOST_WEIGHTS),
+        ("neurons", thinking * recipe.ensemble + encoder.width + outputs, MOST_NEURONS),
+    ):
+        if count > most:
+            raise OptionError(
+                f"These {recipe.ensemble} nets would have {count:,} {what}, and a model can hold "
+                f"{most:,}. Use a smaller --ensemble, smaller --layers or fewer inputs."
+            )
 
 
 def weights_of(
