@@ -64,6 +64,19 @@ def upload(page, label, name, content):
     page.locator(f'input[aria-label^="{label}"]').first.set_input_files(file)
 
 
+def drop(target, name, content):
+    """Let a file fall on `target`, as from the desktop."""
+    files = target.page.evaluate_handle(
+        """([name, bytes]) => {
+            const files = new DataTransfer();
+            files.items.add(new File([new Uint8Array(bytes)], name));
+            return files;
+        }""",
+        [name, list(content)],
+    )
+    target.dispatch_event("drop", {"dataTransfer": files})
+
+
 def saved(page, folder, export=None):
     """The path of what Save, or an item of the Export menu, downloads."""
     with page.expect_download() as download:

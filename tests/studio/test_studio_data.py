@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
-from studio_rig import PATIENCE, button, drag, let_go, pick, place_in, ready, saved, upload
+from studio_rig import PATIENCE, button, drag, drop, let_go, pick, place_in, ready, saved, upload
 
 import wirebrain as wb
 
@@ -66,6 +66,43 @@ def test_a_csv_becomes_a_model_that_predicts_the_same_on_the_command_line(page, 
     expect(answer).to_have_text("huge")
 
 
+def test_a_dropped_file_with_an_odd_separator_and_unclear_dates_can_be_read(page, tmp_path):
+    rows = [f"{n % 12 + 1:02}/0{n % 5 + 1}/2024:{n % 7}:{'ab'[n % 7 > 3]}" for n in range(60)]
+    drop(page.locator("h1"), "days.txt", "\n".join(["day:size:kind", *rows]).encode())
+    expect(page.get_by_role("dialog")).to_contain_text('"Separator"')
+    pick(page, "Separator", ":")
+    button(page, "Read it").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    pick(page, "Column to predict", "kind")
+    expect(page.locator(".notice:visible")).to_contain_text('Say which with "Date order".')
+    pick(page, "Date order", "day first")
+    expect(page.get_by_role("row", name="size")).to_contain_text("number")
+    pick(page, "Read size as", "category")
+    expect(page.get_by_role("row", name="size")).to_contain_text("7 categories")
+    train(page)
+    columns = wb.load(saved(page, tmp_path)).encoder.layout.inputs
+    assert [(c.kind, c.day_first) for c in columns] == [("date", True), ("category", None)]
+
+    page.get_by_label("It should be").fill("c")  # rehearsal must read the file in the same way
+    page.keyboard.press("Enter")
+    button(page, "Learn that").click()
+    expect(page.get_by_test_id("answer")).to_have_text("c")
+    pick(page, "Header", "none")
+    expect(page.get_by_role("row", name="column_3")).to_contain_text("kind, a")
+    expect(page.get_by_text("Train again")).to_be_visible()
+
+
+def test_another_sheet_can_be_chosen(page):
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        for sheet in ("north", "south"):
+            table = pd.DataFrame({f"{sheet} wind": [3, 1, 4], "rain": [1, 5, 9]})
+            table.to_excel(writer, sheet_name=sheet, index=False)
+    drop(page.locator(".drop.zone"), "weather.xlsx", book.getvalue())
+    expect(page.locator(".notice:visible")).to_contain_text('Choose another with "Sheet".')
+    pick(page, "Sheet", "south")
+    expect(page.get_by_role("row", name="south wind")).to_be_visible()
+
+
 def bar(is_upright, at):
     picture = Image.new("L", (30, 20), 255)
     ImageDraw.Draw(picture).line([at, 2, at + 1, 18] if is_upright else [3, at, 27, at + 1], 0, 2)
@@ -96,8 +133,11 @@ def test_a_folder_and_drawings_become_a_model_that_reads_a_stroke(page, tmp_path
     bar(False, 11).save(file := tmp_path / "new.png")
     upload(page, "Try a picture", file.name, file.read_bytes())
     expect(page.get_by_test_id("answer")).to_have_text("flat")
-    confidence = wb.load(saved(page, tmp_path)).predict(file).confidence[0]
-    share = page.locator(".chance .meter").first.evaluate(
-        "e => e.style.getPropertyValue('--share')"
-    )
-    assert share == f"{confidence:.1%}"
+    path = saved(page, tmp_path)
+    columns = ["probability_flat", "probability_upright"]
+    in_python = wb.load(path).predict(file, probabilities=True)[columns].iloc[0].tolist()
+    command = [sys.executable, "-m", "wirebrain", "predict", path, file, "--probabilities"]
+    said = pd.read_csv(io.BytesIO(subprocess.check_output(command)))[columns].iloc[0].tolist()
+    assert said == pytest.approx(in_python, abs=1e-4)
+    for meter, share in zip(page.locator(".chance .meter").all(), in_python, strict=False):
+        expect(meter).to_have_css("--share", f"{share:.1%}")

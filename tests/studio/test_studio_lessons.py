@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 from playwright.sync_api import expect
 from studio_rig import button, drag, pick, place_in, ready, saved, swipe, upload
@@ -150,3 +151,13 @@ def test_playground_learns_keeps_it_when_reshaped_and_takes_a_table(visit, tmp_p
     expect(page.locator(".point")).to_have_count(80)
     answers = wb.load(saved(page, tmp_path)).brain.run([[1100, 3], [1700, 3]])
     assert (answers[:, 0] > 0.5).tolist() == [True, False]
+
+
+def test_no_two_weights_on_the_multiplexers_links_overlap(visit):
+    for width in (1360, 360):
+        labels = visit("multiplexer", viewport={"width": width, "height": 900}).locator(".net .tag")
+        expect(labels).to_have_count(8)
+        spans = sorted(
+            labels.evaluate_all("all => all.map(e => [e.getBBox().y, e.getBBox().height])")
+        )
+        assert all(top + height <= below for (top, height), (below, _) in pairwise(spans))

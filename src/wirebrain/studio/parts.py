@@ -37,7 +37,10 @@ def button(
     return made
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], classes: str = "") -> None:
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[str | Callable[[], None]]], classes: str = ""
+) -> None:
+    """A cell is text, or a function that builds what it holds."""
     with box("scroll").props("tabindex=0"), box(f"plain {classes}", "table"):
         with box(tag="tr"):
             for name in header:
@@ -45,7 +48,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], classes: str = "
         for row in rows:
             with box(tag="tr"):
                 for cell in row:
-                    tagged("td", cell)
+                    if isinstance(cell, str):
+                        tagged("td", cell)
+                    else:
+                        with box("control", "td"):
+                            cell()
 
 
 def signed(value: float, digits: int = 2) -> str:

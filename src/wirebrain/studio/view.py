@@ -12,6 +12,7 @@ from wirebrain.errors import WirebrainError
 from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.components import HoldButton
 from wirebrain.studio.parts import box, button, text
+from wirebrain.studio.wording import for_page
 
 E = TypeVar("E", bound=ui.element)
 Get = Callable[[], Any]
@@ -54,7 +55,13 @@ class View:
         self._complaints += 1
         self.refresh()  # puts back what a refused change left in its widget
         with self._home:
-            ui.notify(message, multi_line=True, close_button="OK", timeout=12_000, classes="fault")
+            ui.notify(
+                for_page(message),
+                multi_line=True,
+                close_button="OK",
+                timeout=12_000,
+                classes="fault",
+            )
 
     # Reading
 
@@ -194,6 +201,6 @@ def _listed(options: Options) -> Any:
     return dict(options) if isinstance(options, Mapping) else list(options)
 
 
-def select(label: str, options: Options, value: Any = None) -> ui.select:
-    widget = ui.select(_listed(options), label=label, value=value)
+def select(label: str, options: Options, value: Any = None, *, many: bool = False) -> ui.select:
+    widget = ui.select(_listed(options), label=label, value=value, multiple=many)
     return widget.props("dense outlined options-dense")

@@ -1,4 +1,5 @@
 const BATCH = 250; // files in one request
+const DRAGS = ["dragover", "dragleave", "drop"];
 
 async function filesIn(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((ok, no) => entry.file(ok, no))]];
@@ -21,10 +22,22 @@ export default {
       <input ref="files" type="file" hidden :multiple="many" :aria-label="label" @change="pick" />
       <input v-if="many && hint" ref="folder" type="file" hidden webkitdirectory aria-label="Folder" @change="pick" />
     </div>`,
-  props: { label: String, hint: String, icon: String, many: Boolean, url: String, bytes: Number, count: Number },
+  // With `anywhere` it also takes what is dropped on the rest of the page, while it is in sight.
+  props: { label: String, hint: String, icon: String, many: Boolean, anywhere: Boolean, url: String, bytes: Number, count: Number },
   emits: ["dropped", "refused"],
   data: () => ({ over: false, busy: false }),
+  mounted() {
+    if (this.anywhere) for (const type of DRAGS) addEventListener(type, this.stray);
+  },
+  unmounted() {
+    for (const type of DRAGS) removeEventListener(type, this.stray);
+  },
   methods: {
+    stray(event) {
+      if (event.target.closest?.(".drop") || !this.$el.offsetParent || !event.dataTransfer.types.includes("Files")) return;
+      this.over = event.type === "dragover";
+      if (event.type === "drop") this.drop(event);
+    },
     pick({ target }) {
       const files = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
       target.value = "";

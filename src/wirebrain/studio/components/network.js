@@ -23,6 +23,7 @@ export default {
                 :marker-end="link.turns && !link.count ? 'url(#arrow)' : null" />
           </g>
           <template v-for="link in links">
+            <rect v-if="link.label && !link.count" :class="['tag', { dim: link.dim }]" :x="link.at[0] - 18" :y="link.at[1] - 8" width="36" height="16" rx="8" />
             <text v-if="link.label" :class="{ dim: link.dim }" :x="link.at[0]" :y="link.at[1]" dy="0.35em">{{ link.label }}</text>
           </template>
           <path v-if="wire?.to" class="wire" :d="'M' + wire.start + 'L' + wire.to" />

@@ -1,6 +1,5 @@
 """The playground: points on a plane, a network to reshape, and its decision map."""
 
-import asyncio
 import json
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ from nicegui import ui
 
 from wirebrain import formats
 from wirebrain.brain import Brain
+from wirebrain.data.tables import open_table
 from wirebrain.lessons.maps import neuron_maps, plane
 from wirebrain.lessons.playground import ACTIVATIONS, MOST_LAYERS, MOST_NEURONS, Playground
 from wirebrain.lessons.points import SHAPES, SPAN, Points, PointTable, made_points
@@ -18,6 +18,7 @@ from wirebrain.studio.bench import Bench
 from wirebrain.studio.components import Curves, Drop, Plane, Upload, heat
 from wirebrain.studio.controls import bar, files_from
 from wirebrain.studio.parts import box, card, text
+from wirebrain.studio.reading_options import Choices, read_options, read_or_ask
 from wirebrain.studio.scene import network, scene_of
 from wirebrain.studio.store import State
 from wirebrain.studio.view import Get, View
@@ -39,6 +40,7 @@ class PlaygroundBench(Bench):
         self.hand, self.pen = Points(), "blue"
         self.upload: Upload | None = None
         self.table: PointTable | None = None
+        self.reading: Choices = {}
         self.columns: list[str] = []
         self._steps = 0
         self._take_points()
@@ -52,6 +54,7 @@ class PlaygroundBench(Bench):
             "choices": [self.source, self.noise, self.speed, self.pen, self.columns],
             "hand": [self.hand.places.tolist(), self.hand.is_blue.tolist()],
             "table": self.upload and self.upload[0],
+            "reading": self.reading,
         }, files
 
     def restore(self, settings: dict[str, Any], files: State) -> None:
@@ -61,8 +64,9 @@ class PlaygroundBench(Bench):
         self.source, self.noise, self.speed, self.pen, self.columns = settings["choices"]
         self.hand = Points(np.array(places, np.float32).reshape(-1, 2), np.array(is_blue, bool))
         upload = (settings["table"], files["table"]) if "table" in files else None
-        if upload != self.upload:
-            self.table, self.upload = upload and self.read_table(upload), upload
+        if (upload, reading := settings["reading"]) != (self.upload, self.reading):
+            self.table = upload and self.read_table(upload, reading)
+            self.upload, self.reading = upload, reading
         self._take_points()
 
     @property
@@ -104,12 +108,12 @@ class PlaygroundBench(Bench):
     def place(self, place: list[float]) -> None:
         self.change("hand", self.hand.with_point(place[0], place[1], self.pen == "blue"))
 
-    def read_table(self, upload: Upload) -> PointTable:
+    def read_table(self, upload: Upload, reading: Choices) -> PointTable:
         with self.store.as_file(*upload) as path:
-            return PointTable(path)
+            return PointTable(open_table(path, read_options(reading)))
 
-    def use_table(self, upload: Upload, table: PointTable) -> None:
-        self.upload, self.table = upload, table
+    def use_table(self, upload: Upload, reading: Choices, table: PointTable) -> None:
+        self.upload, self.reading, self.table = upload, reading, table
         self.columns = [*list(table.numbers)[:2], next(iter(table.colourings))]
         self.change("source", "table")
 
@@ -184,15 +188,18 @@ def _sources(view: View, bench: PlaygroundBench) -> None:
         return view.props(made, lambda: {"aria-pressed": bench.source == source})
 
     async def take(files: list[Upload]) -> None:
-        table = await asyncio.to_thread(bench.read_table, files[0])
-        with bench.changing():
-            bench.use_table(files[0], table)
+        def read(reading: Choices) -> tuple[Choices, PointTable]:
+            return reading, bench.read_table(files[0], reading)
+
+        if found := await read_or_ask(view, files[0], read):
+            with bench.changing():
+                bench.use_table(files[0], *found)
 
     with box("sources"):
         for source, name in SOURCES.items():
             tile(source, name)
         view.only_if(tile("table", "Your table"), lambda: bench.table is not None)
-    files_from(view, Drop("Open a table"), take)
+    files_from(view, Drop("Open a table").props("anywhere"), take)
 
 
 def _source_settings(view: View, bench: PlaygroundBench) -> None:

@@ -8,9 +8,11 @@ from wirebrain.studio.components import Curves, Drop
 from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data import sources
 from wirebrain.studio.pages.data.bench import DataBench, Result
+from wirebrain.studio.pages.data.table_card import table_card
 from wirebrain.studio.pages.data.trying import Trial
 from wirebrain.studio.parts import box, button, card, text
 from wirebrain.studio.view import View
+from wirebrain.studio.wording import for_page
 
 BENCH = DataBench
 
@@ -37,13 +39,13 @@ def _data(view: View, bench: DataBench) -> None:
                 bench.clear()
 
     if bench.reading:
-        sources.table_card(view, bench, bench.reading)
+        table_card(view, bench, bench.reading)
     elif bench.classes:
         sources.classes_card(view, bench)
     else:
         text("This model was opened without its data.", "empty")
     view.button("Start over", start_over, "replay", "quiet corner", edits=False)
-    other = Drop("Open other data", many=True).classes("last")
+    other = Drop("Open other data", many=True).props("anywhere").classes("last")
     files_from(view, other, partial(sources.take_files, view, bench))
 
 
@@ -98,7 +100,7 @@ def _result(view: View, bench: DataBench) -> None:
                 text(f"{score.shown(score.value)} {measure}", "headline")
             text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
     for notice in result.notices[:8]:
-        text(notice, "notice prose")
+        text(for_page(notice), "notice prose")
     view.button("Read the report", lambda: _report(view, bench, result), "o_article", edits=False)
 
 

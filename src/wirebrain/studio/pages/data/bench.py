@@ -11,6 +11,7 @@ from nicegui import background_tasks
 
 from wirebrain import formats
 from wirebrain.brain import Progress
+from wirebrain.data.tables import open_table
 from wirebrain.errors import DataError, WirebrainError, WiringError
 from wirebrain.model.model import Model
 from wirebrain.model.studying import study
@@ -19,6 +20,7 @@ from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.pages.data.uploads import Reading, read_table
+from wirebrain.studio.reading_options import Choices, read_options
 from wirebrain.studio.store import State
 
 Row = dict[str, Any]
@@ -58,15 +60,8 @@ class Result:
 
 
 def _learn(model: Model, new: Any, old: Any, job: Job) -> None:
-    """Gently at first and, if a correction does not take, for as long as the first training."""
-    for epochs in (None, model.summary and model.summary.recipe.epochs):
-        notices: list[str] = []
-        learnt = model.learn(new, old, epochs=epochs, progress=job.hear, notify=notices.append)
-        score, usual = learnt.after["new"][0], learnt.after.get("old", learnt.after["new"])[0]
-        has_taken = score.value == 1 if score.measure == "accuracy" else score.value <= usual.high
-        if has_taken or job.is_stopped:
-            break
-    job.notices += [*notices, str(learnt)]
+    learnt = model.learn(new, old, progress=job.hear, notify=job.notices.append)
+    job.notices.append(str(learnt))
 
 
 class DataBench(Bench):
@@ -86,6 +81,7 @@ class DataBench(Bench):
         self.pictures: dict[str, bytes] = {}
         self.corrections: list[Row] = []
         self.result: Result | None = None
+        self._trained_with: Choices | None = None
 
     def describe(self) -> tuple[dict[str, Any], State]:
         reading, result = self.reading, self.result
@@ -98,12 +94,14 @@ class DataBench(Bench):
             "about": [self.name, self.has_own_examples, self._is_saved],
             "examples": [self.classes, self.corrections],
             "table": reading and [reading.upload[0], reading.choices],
+            "trained_with": self._trained_with,
             "notices": result.notices if result else [],
         }, files
 
     def restore(self, settings: dict[str, Any], files: State) -> None:
         self.name, self.has_own_examples, self._is_saved = settings["about"]
         self.classes, self.corrections = settings["examples"]
+        self._trained_with = settings["trained_with"]
         self.pictures = {key: files[key] for keys in self.classes.values() for key in keys}
         if not settings["table"]:
             self.reading = None
@@ -183,11 +181,9 @@ class DataBench(Bench):
         """Whether the model answers another question than the data now asks."""
         if not self.result:
             return False
-        known, material = self.result.model.targets, self.reading and self.reading.material
-        if material and material.layout:
-            asked = [(each.name, bool(each.categories)) for each in material.layout.targets]
-            return asked != [(each.name, bool(each.classes)) for each in known]
-        return bool(self.reading or (self.classes and set(known[0].classes) - set(self.classes)))
+        if self.reading:
+            return self.reading.choices != self._trained_with
+        return bool(self.classes and set(self.result.model.targets[0].classes) - set(self.classes))
 
     def train(self) -> None:
         reading, pictures, corrections = self.reading, self.by_class(), list(self.corrections)
@@ -206,13 +202,16 @@ class DataBench(Bench):
                 self._learn_rows(model, reading, corrections, job)
             return model
 
-        self._run("Training", work)
+        def keep() -> None:
+            self._trained_with = reading.choices if reading else None
+
+        self._run("Training", work, keep)
 
     def _learn_rows(self, model: Model, reading: Reading, rows: list[Row], job: Job) -> None:
         gaps = dict.fromkeys(reading.names)  # for columns that were left out at the time
         rows = [gaps | row for row in rows]
         with self.store.as_file(*reading.upload) as old:
-            _learn(model, rows, old, job)
+            _learn(model, rows, open_table(old, read_options(reading.choices)), job)
 
     def correct(self, example: Row | bytes, answer: Any) -> None:
         """Learn one more example, while rehearsing all the data."""

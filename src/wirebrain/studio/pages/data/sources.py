@@ -1,4 +1,4 @@
-"""The first card: the table as it was read, or the classes with their pictures."""
+"""The first card: taking files, and the classes with their pictures."""
 
 import asyncio
 import base64
@@ -8,28 +8,30 @@ from typing import Any
 
 from nicegui import ui
 
-from wirebrain.data.tables import Column
 from wirebrain.errors import DataError, counted
 from wirebrain.studio.components import Drop, Pad, Upload
 from wirebrain.studio.controls import files_from, open_model, read_model
 from wirebrain.studio.pages.data import uploads
 from wirebrain.studio.pages.data.bench import DataBench
-from wirebrain.studio.parts import box, table, text
-from wirebrain.studio.view import View, select
+from wirebrain.studio.parts import box, text
+from wirebrain.studio.reading_options import read_or_ask
+from wirebrain.studio.view import View
 
 MODEL_FILES = (".brain", ".xml", ".net")
-MOST_COLUMNS_SHOWN, MOST_CLASSES_SHOWN, THUMBNAILS = 100, 60, 5
-TASKS = {"classify": "a class", "regress": "a number"}
+MOST_CLASSES_SHOWN, THUMBNAILS = 60, 5
 
 
 async def take_files(view: View, bench: DataBench, files: list[Upload]) -> None:
     """Read first and ask second, so that a bad file never costs any work."""
     name, content = files[0]
     if len(files) == 1 and name.lower().endswith(MODEL_FILES):
-        return await open_model(view, await read_model(files[0]), name)
+        await open_model(view, await read_model(files[0]), name)
+        return
     reading, classes, notice = None, dict[str, list[bytes]](), ""
     if len(files) == 1 and not await asyncio.to_thread(uploads.is_picture, content):
-        reading = await asyncio.to_thread(uploads.read_table, bench.store, files[0], {})
+        read = partial(uploads.read_table, bench.store, files[0])
+        if not (reading := await read_or_ask(view, files[0], read)):
+            return
     else:
         classes, notice = await asyncio.to_thread(uploads.by_folder, files)
     if await view.may_replace("The new data"):
@@ -56,78 +58,10 @@ def welcome(view: View, bench: DataBench) -> None:
         "Nothing leaves this computer."
     )
     drop = Drop("Drop a table or a folder of pictures", hint, many=True).classes("welcome")
-    files_from(view, drop, partial(take_files, view, bench))
+    files_from(view, drop.props("anywhere"), partial(take_files, view, bench))
     with box("row centred"):
         view.button("Draw your own classes", draw, "gesture")
         view.button("Try a sample table", sample, "o_table_chart", edits=False)
-
-
-def _about(column: Column) -> str:
-    if column.role not in ("input", "target"):
-        return f"left out: {column.reason}" if column.reason else column.role
-    kind = (
-        counted(len(column.categories), "category", "categories")
-        if column.categories
-        else column.kind
-    )
-    return kind + ", with gaps" * column.has_gaps
-
-
-def table_card(view: View, bench: DataBench, reading: uploads.Reading) -> None:
-    async def choose(**changes: Any) -> None:
-        choices = reading.choices | changes
-        read = await asyncio.to_thread(uploads.read_table, bench.store, reading.upload, choices)
-        if bench.reading is reading:
-            with bench.changing():
-                if "task" in changes:  # they answered another question
-                    bench.corrections = []
-                bench.reading = read
-
-    def chooser(widget: Any, change: Any) -> None:
-        handle = view.action(lambda value: choose(**change(value)), edits=False)
-        widget.on_value_change(lambda event: handle(event.value))
-
-    material, ignored = reading.material, reading.choices.get("ignore", [])
-    layout = material and material.layout
-    target = next(iter(bench.target), reading.choices.get("target"))
-    size = f"{counted(len(material.batch), 'row')}, " if material else ""
-    text(reading.upload[0], "title")
-    text(size + counted(len(reading.names), "column"), "muted")
-    with box("fields").style("--field: 150px"):
-        chooser(
-            select("Column to predict", reading.names, target if target in reading.names else None),
-            lambda name: {
-                "target": name,
-                "task": None,
-                "ignore": [n for n in ignored if n != name],
-            },
-        )
-        if layout:
-            task = "classify" if layout.targets[0].categories else "regress"
-            chooser(select("As", TASKS, task), lambda task: {"task": task})
-        others = [name for name in reading.names if name != target]
-        leave = ui.select(others, label="Leave out", value=list(ignored), multiple=True)
-        chooser(leave.props("dense outlined options-dense"), lambda names: {"ignore": names})
-    for notice in [reading.problem] * bool(reading.problem) + (
-        material.notices[:8] if material else []
-    ):
-        text(notice, "notice")
-    columns = {each.name: each for each in layout.columns} if layout else {}
-    rows = [
-        [
-            name,
-            *(
-                ["target, " * (name == target) + _about(columns[name])]
-                if name in columns
-                else [""] * bool(layout)
-            ),
-            ", ".join(row[index] for row in reading.preview),
-        ]
-        for index, name in enumerate(reading.names[:MOST_COLUMNS_SHOWN])
-    ]
-    table(["column", *["read as"] * bool(layout), "first values"], rows)
-    if more := len(reading.names[MOST_COLUMNS_SHOWN:]):
-        text(f"and {counted(more, 'more column')}", "hint")
 
 
 class Easel:

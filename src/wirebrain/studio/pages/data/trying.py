@@ -17,8 +17,9 @@ from wirebrain.studio.pages.data.sources import Easel
 from wirebrain.studio.pages.data.uploads import pictures_among, thumbnail
 from wirebrain.studio.parts import box, text
 from wirebrain.studio.view import View, select
+from wirebrain.studio.wording import for_page
 
-MOST_FIELDS, MOST_CHANCES = 100, 4
+MOST_FIELDS, MOST_CHANCES, MOST_TARGETS = 100, 4, 6
 SECONDS_A_DAY = 86_400
 
 
@@ -133,7 +134,15 @@ class Trial:
                 fields[column.name] = widget.on_value_change(partial(edit, column.name))
         fill()
 
+    def _question(self) -> str:
+        if isinstance(self._model.encoder, PictureEncoder):
+            return ""
+        return "Predicted " + ", ".join(
+            target.name for target in self._model.targets[:MOST_TARGETS]
+        )
+
     def _answer(self) -> None:
+        self.view.text(self._question, "muted question")
         self._headline = text("", "headline").props("data-testid=answer role=status")
         self._remark = text("", "hint")
         self._chances = []
@@ -153,14 +162,14 @@ class Trial:
                 answer, targets = found.iloc[0], self._model.targets
                 said = [
                     answer[f"prediction_{t.name}" if targets[1:] else "prediction"]
-                    for t in targets[:6]
+                    for t in targets[:MOST_TARGETS]
                 ]
                 headline = ", ".join(map(_spoken, said))
                 if len(targets) == 1:
                     chances = [(answer[f"probability_{name}"], name) for name in targets[0].classes]
             except WirebrainError as error:
                 remarks = [str(error)]
-        self._headline.text, self._remark.text = headline, " ".join(remarks)
+        self._headline.text, self._remark.text = headline, for_page(" ".join(remarks))
         self._remark.visible = bool(remarks)
         chances.sort(reverse=True)
         for index, (line, name, meter, figure) in enumerate(self._chances):

@@ -6,7 +6,6 @@ import io
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
 
 from PIL import Image
 
@@ -15,6 +14,7 @@ from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
 from wirebrain.model.studying import Material, study
 from wirebrain.studio.components import Upload
+from wirebrain.studio.reading_options import READ_OPTIONS, Choices, read_options, sheets_of
 from wirebrain.studio.store import Store, file_name
 
 PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
@@ -25,26 +25,45 @@ class Reading:
     """A table with the choices made about it. It has `material` once it has a target."""
 
     upload: Upload
-    choices: dict[str, Any]
+    choices: Choices
     names: list[str] = field(compare=False)
     preview: list[list[str]] = field(compare=False)
+    sheets: list[str] = field(compare=False)
     material: Material | None = field(compare=False)
+    notices: list[str] = field(compare=False)
     problem: str = ""
 
 
-def read_table(store: Store, upload: Upload, choices: dict[str, Any]) -> Reading:
+def _fitting(choices: Choices, names: list[str]) -> Choices:
+    """The choices that say something, without those about columns that are no longer there."""
+    kept = choices | {
+        "ignore": [name for name in choices.get("ignore", []) if name in names] or None,
+        "kinds": {n: kind for n, kind in choices.get("kinds", {}).items() if n in names} or None,
+    }
+    if "target" in kept and kept["target"] not in names:
+        kept |= {"target": None, "task": None}
+    return {name: value for name, value in kept.items() if value is not None}
+
+
+def read_table(store: Store, upload: Upload, choices: Choices) -> Reading:
     """`choices` are options of `study`. A file that is no table at all is an error."""
     with store.as_file(*upload) as path:
-        table = open_table(path)
-        made = functools.partial(Reading, upload, choices, table.names, table.preview(PREVIEW_ROWS))
+        table = open_table(path, read_options(choices))
+        preview, sheets = table.preview(PREVIEW_ROWS), sheets_of(upload[1])
+        if len(table.names) < 2 or not preview:
+            raise DataError(
+                f"{table.name} seems to have {'only one column' if preview else 'no rows'}. "
+                f"Check {'--sheet' if sheets else '--separator'} and --header, or mend the file."
+            )
+        choices = _fitting(choices, table.names)
+        made = functools.partial(Reading, upload, choices, table.names, preview, sheets)
         try:
-            return made(study(table, **choices))
+            material = study(table, **{n: v for n, v in choices.items() if n not in READ_OPTIONS})
         except NoTargetError:
-            return made(None)
-        except WirebrainError as error:
-            if len(table.names) < 2 or not table.preview(1):
-                raise
-            return made(None, str(error))  # another target may do
+            return made(None, table.notices)
+        except WirebrainError as error:  # other choices may do
+            return made(None, [str(error), *table.notices], str(error))
+        return made(material, material.notices)
 
 
 def sample_table() -> Upload:

@@ -62,7 +62,7 @@ def _files(view: View, bench: EditorBench) -> None:
         for starter in STARTERS:
             handle = view.action(partial(begin, starter), edits=False)
             ui.menu_item(starter, on_click=handle).props("role=menuitem")
-    files_from(view, Drop("Open", icon="o_folder_open"), take)
+    files_from(view, Drop("Open", icon="o_folder_open").props("anywhere"), take)
 
 
 def _canvas(view: View, bench: EditorBench, inspector: Inspector) -> None:
