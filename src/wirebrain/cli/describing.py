@@ -61,9 +61,9 @@ def material_text(material: "Material") -> str:
 
 
 def recipe_text(recipe: "Recipe") -> str:
-    parts = [f"{size} filters" for size in recipe.filters]
-    parts += [f"{size} neurons" for size in recipe.layers]
-    layers = ", ".join(parts) or "no hidden layer"
+    stages = ("filters", recipe.filters), ("hidden neurons", recipe.layers)
+    parts = [f"{'-'.join(map(str, sizes))} {noun}" for noun, sizes in stages if sizes]
+    layers = " and ".join(parts) or "no hidden layer"
     return f"{counted(recipe.ensemble, 'net')} of {layers}; {counted(recipe.epochs, 'epoch')}"
 
 
