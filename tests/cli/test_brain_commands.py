@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,12 @@ def test_teach_and_think_need_no_python():
     result = run("think multiplexer-taught.xml -1 1")
     assert (np.array(result.stdout.split(), float) > 0.5).tolist() == [False, True, False, False]
     assert result.stderr == 'Firing: lamps["01"]\n'
+
+
+def test_piped_results_are_utf8_whatever_the_code_page(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "wirebrain", "info", "counter.xml"]
+    assert "└─ sum" in subprocess.check_output(command, encoding="utf-8")
 
 
 def test_think_about_a_picture():

@@ -17,7 +17,9 @@ def main() -> None:
     # Imports make many lasting objects, and collecting among them takes a tenth of a command.
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows gives files and pipes a code page that lacks most of what users' names hold.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         _run()
     except KeyboardInterrupt:
