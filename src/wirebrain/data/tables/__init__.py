@@ -1,7 +1,8 @@
 """Tables as people save them, read into typed columns; and CSV that is safe to open."""
 
+from wirebrain.data.tables.extending import extend
 from wirebrain.data.tables.layout import Column, Dataset, Layout
-from wirebrain.data.tables.rows import Rows, extend, read_rows
+from wirebrain.data.tables.rows import Rows, read_rows
 from wirebrain.data.tables.sources import open_table
 from wirebrain.data.tables.surveying import survey
 from wirebrain.data.tables.table import ReadOptions, Source, Table

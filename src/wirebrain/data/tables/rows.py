@@ -1,25 +1,18 @@
-"""Reading more rows for a known layout: to predict, to score, or to learn further."""
+"""Reading more rows for a known layout: to predict or to score."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from wirebrain.data.tables.cells import Floats, Integers, spell, spelt
-from wirebrain.data.tables.kinds import FREQUENT, MOST_CATEGORIES
 from wirebrain.data.tables.labels import (
-    count_labels,
-    label_key,
-    label_order,
     name_key,
     split_labels,
 )
-from wirebrain.data.tables.layout import Column, Dataset, Layout
+from wirebrain.data.tables.layout import Column, Layout
 from wirebrain.data.tables.sources import open_table
-from wirebrain.data.tables.surveying import labelled_rows
 from wirebrain.data.tables.table import CELLS_PER_CHUNK, Chunk, ReadOptions, Source, Table
-from wirebrain.data.tables.targets import check_classes, fitting_type, label_column, listed_labels
 from wirebrain.errors import DataError, NotFoundError, counted, listing, suggestion
 
 _FEW_ROWS = 64
@@ -54,7 +47,7 @@ def read_rows(
             rows = _few_records(source, layout)
         if rows:
             return iter((rows,))
-    return _Reader(open_table(source, options, layout), layout, with_targets).rows()
+    return RowReader(open_table(source, options, layout), layout, with_targets).rows()
 
 
 def _bare_rows(values: Floats, ids: dict[str, list[str]]) -> Rows | None:
@@ -103,7 +96,7 @@ def _few_records(source: Source, layout: Layout) -> Rows | None:
     return _bare_rows(np.array(values, np.float64).reshape(len(records), -1), ids)
 
 
-def _match_columns(table: Table, layout: Layout, with_targets: bool) -> dict[str, int]:
+def match_columns(table: Table, layout: Layout, with_targets: bool) -> dict[str, int]:
     """Where the layout's columns are in the table."""
     needed = [column.name for column in layout.inputs]
     if with_targets:
@@ -153,13 +146,13 @@ def _match_names(table: Table, layout: Layout) -> dict[str, int]:
     return places
 
 
-class _Reader:
+class RowReader:
     """Turns a table's chunks into rows, and says each thing worth saying once."""
 
     def __init__(self, table: Table, layout: Layout, with_targets: bool) -> None:
         self.table, self.layout = table, layout
         self.targets = layout.targets if with_targets else ()
-        self.places = _match_columns(table, layout, with_targets)
+        self.places = match_columns(table, layout, with_targets)
         self.said: set[tuple[str, str]] = set()
         self.notices: list[str] = []
         self.day_first: dict[str, bool | None] = {}
@@ -234,64 +227,3 @@ class _Reader:
                 "and had none in training."
             )
         return values
-
-
-def extend(layout: Layout, table: Source, options: ReadOptions | None = None) -> Dataset:
-    """Read more labelled rows. New classes and categories go after the old, which never move."""
-    table = open_table(table, options, layout)
-    grown = _grown(layout, table)
-    chunks = list(_Reader(table, grown, with_targets=True).rows())
-    values = np.concatenate([rows.values for rows in chunks])
-    targets = np.concatenate([rows.targets for rows in chunks])
-    lines = np.concatenate([rows.lines for rows in chunks])
-    labelled, left_out = labelled_rows(table, targets, lines)
-    values = values[labelled]
-    gappy = {c.name for c, gaps in zip(grown.inputs, np.isnan(values).any(0), strict=True) if gaps}
-    columns = tuple(replace(c, has_gaps=c.has_gaps or c.name in gappy) for c in grown.columns)
-    notices = [notice for rows in chunks for notice in rows.notices] + left_out
-    return Dataset(
-        replace(grown, columns=columns), values, targets[labelled], lines[labelled], notices
-    )
-
-
-def _grown(layout: Layout, table: Table) -> Layout:
-    places = _match_columns(table, layout, with_targets=True)
-    growing = [
-        c for c in (*layout.inputs, *layout.targets) if c.kind == "category" and not c.source
-    ]
-    counts: dict[str, Counter[str]] = {column.name: Counter() for column in growing}
-    spellings: dict[tuple[str, str], str] = {}
-    lists = [column for column in layout.targets if column.source]
-    labels = {label_key(column.label): "" for column in lists}
-    for chunk in table.chunks():
-        for column in growing:
-            found = count_labels(chunk.columns[places[column.name]], table.decimal)
-            for word, count in found.items():
-                if column.vocabulary.find(word, table.decimal) < 0:
-                    spelling = spellings.setdefault((column.name, label_key(word)), word)
-                    counts[column.name][spelling] += count
-        if lists:
-            cells = chunk.columns[places[lists[0].source]]
-            for label in listed_labels(table, cells, layout.label_separator):
-                labels.setdefault(label_key(label), label)
-
-    columns = []
-    for column in layout.columns:
-        if new := counts.get(column.name):
-            words = list(new)
-            if column.role == "input":
-                room = max(2 * MOST_CATEGORIES - len(column.categories), 0)
-                fewest = FREQUENT if column.has_rare else 1
-                words = [word for word, count in new.most_common(room) if count >= fewest]
-            categories = (*column.categories, *sorted(words, key=label_order))
-            check_classes(table, column.name, categories)
-            column = replace(
-                column,
-                categories=categories,
-                has_rare=column.has_rare or len(words) < len(new),
-                label_type=fitting_type(column.label_type, categories),
-            )
-        columns.append(column)
-    taken = [column.name for column in columns]
-    columns += [label_column(lists[0].source, label, taken) for label in labels.values() if label]
-    return replace(layout, columns=tuple(columns))
