@@ -167,3 +167,10 @@ def test_thinking_waits_while_the_brain_is_half_grown(monkeypatch):
         reader.join()
     assert model.brain is brain
     assert [(len(answer), answer.argmax()) for answer in answers] == [(4, 0), (4, 0)]
+
+
+def test_a_correction_that_contradicts_the_old_rows_is_not_pressed():
+    table = pd.DataFrame({"x": np.random.default_rng(0).random(600)}).eval("y = 10 * x")
+    model, notices = wb.train(table, "y", **QUICK), []
+    model.learn([{"x": 0.5, "y": 50}], old=table, notify=notices.append)
+    assert notices == ["This goes against the old examples, so it is learnt only in part."]

@@ -27,6 +27,7 @@ LEAST_SCORED_ROWS = 50  # with fewer, every row is needed for learning from the 
 HELD_OUT_FOLDS = 8
 MOST_CORRECTIONS, MOST_RETRIES = 5, 3  # so few new rows are repeated until they are learnt
 LEFT_OVER = 0.25  # of the error in a corrected number
+MOST_HARM = 1.5  # corrections are not pressed once the error on old rows has grown this much
 UNREHEARSED = "examples, learnt before but not rehearsed"
 SCORED_SHARE = 0.6  # of the epochs run before the held-out rows are scored and then join in
 
@@ -65,7 +66,9 @@ class _Part:
     def of(cls, batch: Batch, age: str, copies: Indices, eligible: Flags, seed: int) -> "_Part":
         if len(np.unique(copies[eligible])) < LEAST_SCORED_ROWS:
             nothing = np.zeros(len(batch), bool)
-            return cls(batch, nothing, f"{age} examples, which it also learnt from")
+            return cls(
+                batch, nothing, f"{age} example{'s' * (len(batch) > 1)}, which it also learnt from"
+            )
         fold = folds.deal_copies(batch.truth[eligible, 0], HELD_OUT_FOLDS, seed, copies[eligible])
         how = "held-out new examples" if age == "new" else f"old {UNREHEARSED}"
         return cls(batch, np.isin(copies, copies[eligible][fold == 0]), how)
@@ -181,6 +184,9 @@ def learn(
                 for _ in range(MOST_RETRIES):
                     if pace.stopped or all(map(_is_learnt, before["new"], after["new"])):
                         break
+                    if any(map(_is_harmed, before.get("old", ()), after.get("old", ()))):
+                        notify("This goes against the old examples, so it is learnt only in part.")
+                        break
                     rate = recipe.learning_rate * 2
                     recipe = replace(recipe, epochs=recipe.epochs * 2, learning_rate=rate)
                     after = _train(model, parts, stages, recipe, pace)
@@ -253,6 +259,12 @@ def _is_learnt(before: Score, after: Score) -> bool:
     if after.measure == "accuracy":
         return after.value == 1
     return after.value <= LEFT_OVER * before.value
+
+
+def _is_harmed(before: Score, after: Score) -> bool:
+    if after.measure == "accuracy":
+        return after.high < before.low
+    return after.value > MOST_HARM * before.high
 
 
 def _train(
