@@ -234,3 +234,11 @@ def lessons_for(brain, cases):
             others = dict.fromkeys(layer, 0) if layer.activation == "softmax" else {}
             lessons.append((values, others | wanted))
     return lessons
+
+
+def test_loops_are_judged_afresh_when_a_layer_stops_being_softmax():
+    brain = wb.Brain()
+    layer = brain.hidden("pair", 2, "softmax")
+    assert brain.connect(layer[0], layer[1]).delayed
+    layer.activation = "tanh"
+    assert not brain.connect(layer[1], layer[0]).delayed

@@ -117,6 +117,10 @@ class Connector:
         delays = set(delayed.tolist())
         return self._append(source.layer, target.layer, keys, delays, given, fan_in), delayed
 
+    def forget_paths(self) -> None:
+        """Call when a layer's neurons start or cease to act together. The other indexes hold."""
+        self._guard = None
+
     def _check(self, target: LayerRecord, count: int) -> None:
         self.wiring.check_idle()
         if target.role == "input":

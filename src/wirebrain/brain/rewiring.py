@@ -190,8 +190,8 @@ def set_activation(wiring: Wiring, layer: LayerRecord, which: slice, kind: Activ
         raise WiringError(
             f'"{layer.path}" cannot be softmax: it has a window, or cases for single neurons.'
         )
-    if is_softmax != layer.is_softmax:
-        wiring.connector = None
+    if is_softmax != layer.is_softmax and wiring.connector:
+        wiring.connector.forget_paths()
     layer.activations[which] = kind
     wiring.changed()
     if is_softmax and is_tangled(wiring) and not LoopGuard(wiring).is_loop_free:

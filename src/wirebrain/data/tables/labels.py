@@ -87,9 +87,20 @@ class Vocabulary:
         return np.array([self.find(word, decimal, loosely) for word in words], np.float64)[codes]
 
 
-def split_labels(cells: Cells, separator: str, label: str) -> Floats:
-    """1 where a cell's list of labels holds `label`, else 0."""
-    words, codes = distinct(cells)
-    key = label_key(label)
-    holds = [key in map(label_key, word.split(separator)) for word in words]
-    return np.array(holds, np.float64)[codes]
+class LabelLists:
+    """Cells that each list labels, split once however many labels are asked for."""
+
+    def __init__(self, cells: Cells, separator: str) -> None:
+        self.cells = cells
+        words, self._codes = distinct(cells)
+        self._count = len(words)
+        self._holders: dict[str, list[int]] = {}
+        for number, word in enumerate(words):
+            for label in word.split(separator):
+                self._holders.setdefault(label_key(label), []).append(number)
+
+    def holding(self, label: str) -> Floats:
+        """1 where a cell's list holds `label`, else 0."""
+        holds = np.zeros(self._count)
+        holds[self._holders.get(label_key(label), [])] = 1
+        return holds[self._codes]

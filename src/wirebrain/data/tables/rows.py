@@ -7,8 +7,8 @@ import numpy as np
 
 from wirebrain.data.tables.cells import Floats, Integers, spell, spelt
 from wirebrain.data.tables.labels import (
+    LabelLists,
     name_key,
-    split_labels,
 )
 from wirebrain.data.tables.layout import Column, Layout
 from wirebrain.data.tables.sources import open_table
@@ -156,6 +156,7 @@ class RowReader:
         self.said: set[tuple[str, str]] = set()
         self.notices: list[str] = []
         self.day_first: dict[str, bool | None] = {}
+        self._lists: LabelLists | None = None
 
     def rows(self) -> Iterator[Rows]:
         empty = True
@@ -196,7 +197,9 @@ class RowReader:
         index = self.places[column.source or name]
         cells = chunk.columns[index]
         if column.source:
-            return split_labels(cells, self.layout.label_separator, column.label)
+            if self._lists is None or self._lists.cells is not cells:
+                self._lists = LabelLists(cells, self.layout.label_separator)
+            return self._lists.holding(column.label)
         strays = np.zeros(len(lines), bool)
         if column.kind == "category":
             values = column.vocabulary.codes(cells, table.decimal)

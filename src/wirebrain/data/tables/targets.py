@@ -6,7 +6,7 @@ import numpy as np
 
 from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct, select, text_cells
 from wirebrain.data.tables.kinds import Found, are_numbers
-from wirebrain.data.tables.labels import count_labels, label_order, name_key, split_labels
+from wirebrain.data.tables.labels import LabelLists, count_labels, label_order, name_key
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError, counted, listing
@@ -113,10 +113,11 @@ def read_label_lists(table: Table, index: int, cells: Cells, separator: str) -> 
     """One yes-or-no target for each label in a column of lists. An empty cell has no labels."""
     labels = listed_labels(table, cells, separator)
     check_classes(table, table.names[index], labels)
+    lists = LabelLists(cells, separator)
     return [
         Found(
             label_column(table.names[index], label, table.names),
-            split_labels(cells, separator, label),
+            lists.holding(label),
         )
         for label in labels
     ]
