@@ -117,9 +117,9 @@ def table_recipe(layout: Layout, rows: int, **overrides: Any) -> Recipe:
     outputs = sum(len(column.categories) or 1 for column in layout.targets)
     weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
     budget = 1.8e10 * max(1, rows / 25_000) ** 0.75  # multiplications in one net's forward passes
-    epochs = _clamp(budget / (rows * weights), 2, 60)
     least_updates = 1200 if rows > 500 else 700
-    epochs = max(epochs, min(least_updates / math.ceil(rows / recipe.batch_size), 300))
+    enough = _clamp(least_updates / math.ceil(rows / recipe.batch_size), 60, 300)
+    epochs = _clamp(budget / (rows * weights), 2 if rows > 10_000 else 20, enough)
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
 
 
