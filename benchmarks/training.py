@@ -55,9 +55,9 @@ class Layered:
     def sklearn(self) -> Result:
         from sklearn.neural_network import MLPClassifier
 
-        X, labels = self.data()
+        (X, labels), classes = self.data(), np.arange(self.sizes[-1])
         net = MLPClassifier(self.sizes[1:-1], self.activation, batch_size=self.batch, alpha=0)
-        return time_epochs(lambda: net.partial_fit(X, labels, np.arange(self.sizes[-1])).loss_)
+        return time_epochs(lambda: net.partial_fit(X, labels, classes=classes).loss_)
 
     def fann(self) -> Result:
         epoch = fann.Fann(self.sizes).trainer(*self.data(), fann.INCREMENTAL, 0.1)
