@@ -70,9 +70,7 @@ def test_a_tiny_glyph_that_covers_most_of_the_border():
         np.testing.assert_allclose(DRAWING.prepare(picture), padded, atol=1)
 
 
-@pytest.mark.parametrize(
-    "rows", ["#.# ### #.#", "### #.. ### ..# ###", "#.# #.# ### #.# #.#"]
-)
+@pytest.mark.parametrize("rows", ["#.# ### #.#", "### #.. ### ..# ###", "#.# #.# ### #.# #.#"])
 def test_a_bold_glyph_without_a_margin_is_not_taken_for_its_ground(rows):
     cells = np.array([[255 * (cell == "#") for cell in row] for row in rows.split()], np.uint8)
     letter = np.kron(cells, np.ones((6, 6), np.uint8)).repeat([1] * 6 + [2] * 6 + [1] * 6, axis=1)
