@@ -28,6 +28,7 @@ HELD_OUT_FOLDS = 8
 MOST_CORRECTIONS, MOST_RETRIES = 5, 3  # so few new rows are repeated until they are learnt
 LEFT_OVER = 0.25  # of the error in a corrected number
 MOST_HARM = 1.5  # corrections are not pressed once the error on old rows has grown this much
+CONTRADICTION = "This goes against the old examples, so it is learnt only in part."
 UNREHEARSED = "examples, learnt before but not rehearsed"
 SCORED_SHARE = 0.6  # of the epochs run before the held-out rows are scored and then join in
 
@@ -185,7 +186,8 @@ def learn(
                     if pace.stopped or all(map(_is_learnt, before["new"], after["new"])):
                         break
                     if any(map(_is_harmed, before.get("old", ()), after.get("old", ()))):
-                        notify("This goes against the old examples, so it is learnt only in part.")
+                        if any(map(_stands_out, after["new"], after["old"])):
+                            notify(CONTRADICTION)
                         break
                     rate = recipe.learning_rate * 2
                     recipe = replace(recipe, epochs=recipe.epochs * 2, learning_rate=rate)
@@ -265,6 +267,11 @@ def _is_harmed(before: Score, after: Score) -> bool:
     if after.measure == "accuracy":
         return after.high < before.low
     return after.value > MOST_HARM * before.high
+
+
+def _stands_out(new: Score, old: Score) -> bool:
+    """Whether the new rows are answered clearly worse than the old ones are."""
+    return new.value < old.low if new.measure == "accuracy" else new.low > 2 * old.high
 
 
 def _train(
