@@ -1,8 +1,6 @@
 """Files: `.brain`, XML and FANN in; `.brain`, XML, ONNX, C and pictures out."""
 
-import importlib
 from pathlib import Path
-from typing import Any
 
 from wirebrain.brain import Brain
 from wirebrain.errors import FileError, OptionError, listing
@@ -13,10 +11,6 @@ from wirebrain.model.model import Model
 MOST_BYTES = 4 * 2**30
 SAVED = (".brain", ".xml")
 EXPORTED = (".onnx", ".h", ".svg", ".png")
-
-
-def _module(name: str) -> Any:
-    return importlib.import_module(f"wirebrain.{name}")
 
 
 def check_extension(path: PathLike, allowed: tuple[str, ...] = SAVED + EXPORTED) -> str:
@@ -35,21 +29,24 @@ def to_bytes(brain_or_model: Brain | Model, name: PathLike) -> bytes:
     model = getattr(model, "model_", model)  # a fitted estimator
     if not isinstance(model, Model):
         raise OptionError(f"save takes a Brain or a Model first and then the path, not {model!r}.")
-    content: bytes
     with model._growing:
         if extension == ".brain":
-            content = to_brain_file(model)
-        elif extension == ".xml":
-            content = _module("formats.xml_writing").to_xml(model)
-        elif extension == ".onnx":
-            content = _module("formats.onnx").to_onnx(model)
-        elif extension == ".h":
-            content = _module("formats.c").to_header(model, Path(name).stem).encode()
-        elif extension == ".svg":
-            content = _module("brain.diagram").to_svg(model.brain).encode()
-        else:
-            content = _module("brain.diagram").to_png(model.brain)
-    return content
+            return to_brain_file(model)
+        if extension == ".xml":
+            from wirebrain.formats.xml_writing import to_xml
+
+            return to_xml(model)
+        if extension == ".onnx":
+            from wirebrain.formats.onnx import to_onnx
+
+            return to_onnx(model)
+        if extension == ".h":
+            from wirebrain.formats.c import to_header
+
+            return to_header(model, Path(name).stem).encode()
+        from wirebrain.brain.diagram import to_png, to_svg
+
+        return to_svg(model.brain).encode() if extension == ".svg" else to_png(model.brain)
 
 
 def save(brain_or_model: Brain | Model, path: PathLike) -> None:
@@ -62,20 +59,21 @@ def save(brain_or_model: Brain | Model, path: PathLike) -> None:
 def from_bytes(content: bytes, name: str) -> Model:
     """The model in a file's content, whatever it is called. Messages call it `name`."""
     start = content[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    model: Model
     if content[8:9] == b"{" and content[4:8] == bytes(4):
-        model = from_brain_file(content, name)
-    elif start.startswith(b"<"):
-        model = _module("formats.xml_reading").from_xml(content, name)
-    elif start.startswith(b"FANN_"):
-        model = _module("formats.fann").from_fann(content, name)
-    else:
-        state = "is empty" if not content else "is not a model"
-        raise FileError(
-            f"{name} {state}. Give a .brain file, as `wirebrain train` makes, an XML brain, or a "
-            "FANN .net file."
-        )
-    return model
+        return from_brain_file(content, name)
+    if start.startswith(b"<"):
+        from wirebrain.formats.xml_reading import from_xml
+
+        return from_xml(content, name)
+    if start.startswith(b"FANN_"):
+        from wirebrain.formats.fann import from_fann
+
+        return from_fann(content, name)
+    state = "is empty" if not content else "is not a model"
+    raise FileError(
+        f"{name} {state}. Give a .brain file, as `wirebrain train` makes, an XML brain, or a "
+        "FANN .net file."
+    )
 
 
 def load(path: PathLike) -> Model:
