@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -107,7 +108,7 @@ class Encoder(ABC):
     @abstractmethod
     def from_json(cls, stored: Any) -> Self: ...
 
-    @property
+    @cached_property
     def spans(self) -> list[slice]:
         """Which outputs belong to each target."""
         stops = np.cumsum([target.width for target in self.targets]).tolist()
