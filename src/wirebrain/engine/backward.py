@@ -17,7 +17,7 @@ from wirebrain.engine.forward import (
     position,
     window,
 )
-from wirebrain.engine.matmul import Extent, Matrix, clear, matmul, transpose
+from wirebrain.engine.matmul import Extent, Matrix, clear, matmul, transpose, whole_vectors
 from wirebrain.engine.plan import Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import fma, load, splat, store, total, where
@@ -100,9 +100,7 @@ def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradien
 @inline
 def _errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int) -> Matrix:
     """Transpose the errors of `count` neurons into the scratch array, as (lanes, count)."""
-    stride = (
-        count + WIDTH - 1 & -WIDTH
-    ) | 16  # an odd number of cache lines spreads over the cache
+    stride = whole_vectors(count) | 16  # an odd number of cache lines spreads over the cache
     turned = Matrix(frame.scratch, at * stride, stride, 1, frame.lanes * stride)
     transpose(turned, Matrix(errors, position(frame, slot), frame.lanes, 1, 0), count, frame.lanes)
     return turned

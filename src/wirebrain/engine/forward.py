@@ -22,6 +22,7 @@ from wirebrain.engine.matmul import (
     row_matmul,
     shifted,
     transpose_rows,
+    whole_vectors,
 )
 from wirebrain.engine.plan import Activation, Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
@@ -167,7 +168,7 @@ def _activate_listed(kind: int, neurons: Listed, frame: Frame) -> None:
     if frame.lanes == 1:
         for k in range(len(neurons)):
             frame.scratch[k] = frame.sums[frame.now + neurons[k].target]
-        activate(kind, frame.scratch, frame.scratch, 0, len(neurons) + WIDTH - 1 & -WIDTH)
+        activate(kind, frame.scratch, frame.scratch, 0, whole_vectors(len(neurons)))
         for k in range(len(neurons)):
             frame.values[frame.now + neurons[k].target] = frame.scratch[k]
     else:

@@ -263,6 +263,12 @@ def transpose(target: Matrix, source: Matrix, rows: int, columns: int) -> None:
 
 
 @inline
+def whole_vectors(count: int) -> int:
+    """`count` rounded up to a multiple of WIDTH."""
+    return count + WIDTH - 1 & -WIDTH
+
+
+@inline
 def copy(target: Floats, to: int, source: Floats, start: int, count: int) -> None:
     for k in range(0, count, WIDTH):
         store_part(target, to + k, load_part(source, start + k, count - k), count - k)

@@ -3,7 +3,7 @@
 from wirebrain.engine.arrays import Floats, Floats2, Floats3, Indices
 from wirebrain.engine.compiling import brief_kernel, inline, kernel
 from wirebrain.engine.forward import Frame, forward, gather
-from wirebrain.engine.matmul import Matrix, clear, copy, transpose
+from wirebrain.engine.matmul import Matrix, clear, copy, transpose, whole_vectors
 from wirebrain.engine.plan import Listed, Steps
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import load_part, splat, total
@@ -64,7 +64,7 @@ def run(
     _, times, width = outputs.shape
     for first in range(0, len(rows), most_lanes):
         some = rows[first : first + most_lanes]
-        lanes = 1 if len(some) == 1 else len(some) + WIDTH - 1 & -WIDTH
+        lanes = 1 if len(some) == 1 else whole_vectors(len(some))
         size, count = slots * lanes, inputs.shape[2]
         frame = Frame(values, values, scratch, size if len(remembered) else 0, lanes)
         clear(values, size, frame.now)
@@ -85,7 +85,7 @@ def run(
             if lanes == 1:
                 copy(outputs, at * width, values, answers.at, width)
                 continue
-            turned = Matrix(scratch, 0, width + WIDTH - 1 & -WIDTH, 1, 0)
+            turned = Matrix(scratch, 0, whole_vectors(width), 1, 0)
             transpose(turned, answers, width, lanes)
             for lane in range(len(some)):
                 at = some[lane] * times + time

@@ -13,12 +13,11 @@ from wirebrain.engine.arrays import Doubles2, Floats, Floats2, Floats3, Indices,
 from wirebrain.engine.backward import Goal, Gradient, backward
 from wirebrain.engine.compiling import inline, kernel, routine
 from wirebrain.engine.forward import Frame, forward, gather
-from wirebrain.engine.matmul import Matrix, clear
+from wirebrain.engine.matmul import Matrix, clear, whole_vectors
 from wirebrain.engine.optimizers import Optimizer, update
 from wirebrain.engine.plan import Listed, Steps
 from wirebrain.engine.processor import (
     FLUSH_DENORMALS,
-    WIDTH,
     atomic_advance,
     atomic_increment,
     atomic_read,
@@ -118,7 +117,7 @@ def _learn_rows(
     key: int,
 ) -> float:
     """Add the gradient of up to `program.lanes` rows or sequences, and return their loss."""
-    lanes = len(rows) + WIDTH - 1 & -WIDTH
+    lanes = whole_vectors(len(rows))
     size, times = program.slots * lanes, examples.inputs.shape[1]
     inputs = examples.inputs.shape[2] * lanes
     clear(space.values, 0, program.history * size)
@@ -180,7 +179,7 @@ def train(
             if not atomic_advance(job.counters, (1 + shard) * COUNTER_SPACING, phase):
                 continue
             if phase % 2 == 0:
-                share = (batch.stop - batch.start + shards - 1) // shards + WIDTH - 1 & -WIDTH
+                share = whole_vectors((batch.stop - batch.start + shards - 1) // shards)
                 first, loss = batch.start + shard * share, 0.0
                 stop = min(first + share, batch.stop)
                 if batch.fresh and stop <= first:
