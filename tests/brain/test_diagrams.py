@@ -8,10 +8,10 @@ from PIL import Image
 from reference import picture_brain, random_brain
 
 import wirebrain as wb
-from wirebrain.brain.diagram import to_png, to_svg
-from wirebrain.brain.layout import CAPTION, arrange
-from wirebrain.brain.outline import outline
-from wirebrain.brain.palette import NEGATIVE, POSITIVE
+from wirebrain.draw.diagram import to_png, to_svg
+from wirebrain.draw.layout import CAPTION, arrange
+from wirebrain.draw.outline import outline
+from wirebrain.draw.palette import NEGATIVE, POSITIVE
 
 
 def looped():

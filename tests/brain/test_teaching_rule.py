@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import FORMULAS, picture_brain, taught
 
 import wirebrain as wb
-from wirebrain.brain import teaching
+from wirebrain.brain.learn import teaching
 from wirebrain.errors import DivergedError, WiringError
 
 WAVY = [name for name in FORMULAS if "gaussian" in name or "sine" in name]

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import picture_brain, random_brain, random_data
 
 import wirebrain as wb
-from wirebrain.brain import passes, training
-from wirebrain.brain.examples import Feed
+from wirebrain.brain.learn import passes, session, set_up
+from wirebrain.brain.learn.examples import Feed
 from wirebrain.errors import DataError, DivergedError, WiringError
 
 FOREVER = 10**15
@@ -64,7 +64,7 @@ def test_progress_reports_each_epoch_and_only_false_stops():
 
 
 def test_a_long_epoch_reports_and_can_stop_part_way(monkeypatch):
-    monkeypatch.setattr(training, "SLICE_WORK", 1)
+    monkeypatch.setattr(session, "SLICE_WORK", 1)
     brain, reports = net(), []
     history = brain.train(*problem(), progress=lambda report: bool(reports.append(report)))
     assert (reports[0].epoch, reports[0].loss, history.loss) == (0, None, [])
@@ -93,8 +93,8 @@ def test_two_calls_equal_one_and_twins_go_on_alike(optimizer):
 def test_the_length_of_slices_changes_no_bit(monkeypatch):
     brain, sliced, options = net(), net(), {"schedule": "one_cycle", "dropout": 0.1}
     losses = brain.train(*problem(), 4, **options).loss
-    monkeypatch.setattr(training, "SLICE_WORK", 1)
-    monkeypatch.setattr(training, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(session, "SLICE_WORK", 1)
+    monkeypatch.setattr(session, "SLICE_SECONDS", 0)
     assert sliced.train(*problem(), 4, **options).loss == losses
     assert_array_equal(brain.weights, sliced.weights)
 
@@ -142,7 +142,7 @@ def made_passes(monkeypatch):
             super().__init__(*arguments, **options)
             made.append(self)
 
-    monkeypatch.setattr(training, "Passes", Recorded)
+    monkeypatch.setattr(set_up, "Passes", Recorded)
     return made
 
 

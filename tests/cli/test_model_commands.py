@@ -131,10 +131,10 @@ def test_examples_train_and_replace_nothing(run):
 @pytest.mark.parametrize(
     ("line", "stage", "saved"),
     [
-        (TRAIN, "wirebrain.model.studying.study", None),
-        (TRAIN + " -o m.brain", "wirebrain.model.fitting.Pace.tell", "m"),
-        ("learn pets.brain pets.csv --forget", "wirebrain.model.learning._read", None),
-        ("learn pets.brain pets.csv --forget", "wirebrain.model.fitting.Pace.tell", "pets"),
+        (TRAIN, "wirebrain.model.kinds.read_training_data", None),
+        (TRAIN + " -o m.brain", "wirebrain.model.fit.budget.Budget.tell", "m"),
+        ("learn pets.brain pets.csv --forget", "wirebrain.model.update.lesson._read", None),
+        ("learn pets.brain pets.csv --forget", "wirebrain.model.fit.budget.Budget.tell", "pets"),
         ("teach multiplexer.xml", "wirebrain.Brain.teach", "multiplexer-taught"),
     ],
 )

@@ -104,7 +104,7 @@ def test_lines_and_late_words_across_blocks(save, monkeypatch):
         ("a,b,y\n1,2,3\n4,5,6\n6,7,8,9\n", "line 4 has 4 values"),
         ('a,y\n1,p\n2,"q\n3,p\n4,q\n', "line 3: a quotation mark is never closed"),
         ("a,y\n1,p\ninf,q\n3,p\n", "line 3.*infinity"),
-        ("d,y\n01/02/2024,p\n03/04/2024,q\n", "line 2.*--day-first"),
+        ("d,y\n01/02/2024,p\n03/04/2024,q\n", "line 2.*day_first="),
         ("a,y\n1,p\n2,p\n", "only one class"),
         ("a,y\n", "no rows"),
         ("", "empty"),

@@ -9,9 +9,11 @@ import pytest
 from reference import FORMULAS, picture_brain, random_brain
 
 import wirebrain as wb
-from wirebrain.data.encoders import PictureEncoder, PlainEncoder, Target
 from wirebrain.data.pictures import Preparation
-from wirebrain.model.nets import new_net
+from wirebrain.model.fit.nets import new_net
+from wirebrain.model.heads import NumberHead
+from wirebrain.model.kinds.picture import PictureEncoder
+from wirebrain.model.kinds.plain import PlainEncoder
 from wirebrain.model.recipe import Recipe
 
 AWKWARD = [
@@ -134,7 +136,9 @@ def model_and_rows(name):
     if name in ("drawing", "photograph"):
         return _picture_model(name, 1 if name == "drawing" else 3)
     if name == "scaled":
-        encoder = PlainEncoder(["a", "b"], [Target("y", centre=9, scale=3)], ([1e9, 0], [2, -1]))
+        encoder = PlainEncoder(
+            ["a", "b"], [NumberHead("y", centre=9, scale=3)], ([1e9, 0], [2, -1])
+        )
         rows = np.random.default_rng(0).normal([1e9, 0], size=(9, 2))
         return wb.Model(wb.Brain.layered([2, 5, 1], output="tanh"), encoder), rows
     if name == "awkward":

@@ -17,8 +17,8 @@ from export_cases import (
 )
 
 import wirebrain as wb
-from wirebrain.formats.c import to_header
 from wirebrain.formats.exporting import c_inputs
+from wirebrain.formats.exporting.c import to_header
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror"]
 
@@ -142,7 +142,7 @@ def test_any_file_name_gives_names_that_compile(tmp_path):
         "*/??/": "brain",
     }
     model = wb.Model(wb.Brain.layered([1, 2]))
-    source = "".join(to_header(model, name) for name in prefixes)
+    source = "".join(to_header(model, name).decode() for name in prefixes)
     calls = "".join(f"{prefix}_run(x, x);" for prefix in prefixes.values())
     (tmp_path / "names.c").write_text(f"{source}void all(float *x) {{ {calls} }}\n")
     gcc("-fsyntax-only", tmp_path / "names.c")
@@ -163,11 +163,13 @@ def test_the_stated_needs_are_those_of_the_compiled_header(tmp_path):
 
 
 def test_a_large_frame_stays_off_the_stack_and_says_so():
-    text = to_header(wb.Model(wb.Brain.layered([1, 9000, 2])), "wide")
+    text = to_header(wb.Model(wb.Brain.layered([1, 9000, 2])), "wide").decode()
     assert "static float work[wide_WORK]" in text
     assert "NOT THREAD-SAFE" in text
 
 
 def test_code_does_not_grow_with_the_wiring():
-    few, many = (to_header(wb.Model(sparse_brain(count)), "net") for count in (100, 10_000))
+    few, many = (
+        to_header(wb.Model(sparse_brain(count)), "net").decode() for count in (100, 10_000)
+    )
     assert few.count(";") == many.count(";")

@@ -7,9 +7,9 @@ import pytest
 from reference import picture_brain, random_brain
 
 import wirebrain as wb
-from wirebrain.brain.outline import outline
-from wirebrain.formats.xml_reading import from_xml
-from wirebrain.formats.xml_writing import to_xml
+from wirebrain.draw.outline import outline
+from wirebrain.formats.xml.reading import from_xml
+from wirebrain.formats.xml.writing import to_xml
 from wirebrain.lessons import Letters, Multiplexer
 
 BY_HAND = """<?xml version="1.0" encoding="UTF-8"?>

@@ -1,3 +1,4 @@
+import pickle
 import threading
 
 import numpy as np
@@ -18,7 +19,7 @@ def saved(model):
 
 def test_it_refuses_to_forget_unless_told_to():
     model = wb.train(animals(), **QUICK)
-    with pytest.raises(OptionError, match=r"--with.*--keep.*--forget"):
+    with pytest.raises(OptionError, match=r"old=.*keep=.*forget=True"):
         model.learn(animals(["dog"]))
     with pytest.raises(OptionError, match="Choose one"):
         model.learn(animals(["dog"]), animals(), forget=True)
@@ -114,9 +115,12 @@ def test_rows_that_it_has_met_are_never_called_held_out(keep):
 def test_a_failure_leaves_the_model_as_it_was(new, options, error):
     model = wb.train(animals(), keep=10, **QUICK)
     before = model.predict(animals(), probabilities=True), model.summary, model.kept
+    brain, content = model.brain, saved(model)
     with pytest.raises(error):
         model.learn(new, **options)
     assert model.predict(animals(), probabilities=True).equals(before[0])
+    assert model.brain is brain
+    assert saved(model) == content
     assert model.summary is before[1]
     assert model.kept is before[2]
     assert model.learn(animals(["dog"])).new_classes == ("dog",)
@@ -124,12 +128,12 @@ def test_a_failure_leaves_the_model_as_it_was(new, options, error):
 
 def test_a_second_lesson_must_wait():
     model = wb.train(animals(), keep=10, **QUICK)
-    with pytest.raises(WiringError, match="learning already"):
+    with pytest.raises(WiringError, match="is learning"):
         model.learn(animals(seed=1), progress=lambda _: model.learn(animals(seed=2)))
 
 
 def test_other_threads_get_whole_answers_while_it_grows_and_learns(monkeypatch):
-    monkeypatch.setattr("wirebrain.model.model.ENCODED_FLOATS", 1)  # many pieces to each call
+    monkeypatch.setattr("wirebrain.model.predictor.ENCODED_FLOATS", 1)  # many pieces to each call
     model = wb.train(animals(), keep=20, **QUICK)
     same_rows = pd.concat([animals(rows=1)] * 300)
     learner = threading.Thread(
@@ -139,34 +143,35 @@ def test_other_threads_get_whole_answers_while_it_grows_and_learns(monkeypatch):
     learner.start()
     while learner.is_alive():
         seen.append(model.predict(same_rows, probabilities=True))
-    assert len({answers["confidence"].iloc[0] for answers in seen}) > 1
+    seen.append(model.predict(same_rows, probabilities=True))
+    assert len({answers["confidence"].iloc[0] for answers in seen}) == 2
     for answers in seen:
         assert len(answers.drop_duplicates()) == 1
         assert answers.iloc[0, 2:].sum() == pytest.approx(1, abs=1e-5)
 
 
-def test_thinking_waits_while_the_brain_is_half_grown(monkeypatch):
+def test_until_it_ends_the_model_thinks_and_pickles_as_before():
     model = wb.train(animals(), keep=20, **QUICK)
-    brain, x = model.brain, model.encode(animals(rows=1))
-    brain.think(x[0])
-    answers, grow = [], wb.Layer.grow
-    asking = lambda: answers.append(brain.think(x[0])), lambda: answers.append(brain.run(x)[0])
-    readers = [threading.Thread(target=ask) for ask in asking]
+    brain, layer, content, seen = model.brain, model.brain["out"], saved(model), set()
+    x = model.encode(animals(rows=1))[0]
 
-    def grow_and_be_asked(layer, neurons):
-        grown = grow(layer, neurons)
-        for reader in (reader for reader in readers if reader.ident is None):
-            reader.start()
-            reader.join(0.1)
-            assert answers == []
-        return grown
+    def look(_):
+        seen.add((saved(pickle.loads(pickle.dumps(model))) == content, len(brain.think(x))))
 
-    monkeypatch.setattr(wb.Layer, "grow", grow_and_be_asked)
-    model.learn(animals(["dog"]))
-    for reader in readers:
-        reader.join()
-    assert model.brain is brain
-    assert [(len(answer), answer.argmax()) for answer in answers] == [(4, 0), (4, 0)]
+    model.learn(animals(["dog"]), progress=look)
+    assert seen == {(True, 3)}
+    assert (len(brain.think(x)), layer.names) == (4, list(ALL))
+
+
+def test_ctrl_c_keeps_what_was_learnt():
+    def interrupt(progress):
+        if progress.done > 0.5:
+            raise KeyboardInterrupt
+
+    model = wb.train(animals(), keep=20, **QUICK)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(animals(["dog"]), progress=interrupt)
+    assert model.evaluate(animals(ALL, seed=2))["accuracy"] > 0.9
 
 
 def test_a_correction_that_contradicts_the_old_rows_is_not_pressed():

@@ -9,9 +9,11 @@ from PIL import Image
 import wirebrain as wb
 from wirebrain.errors import DataError, DivergedError
 from wirebrain.formats import to_bytes
-from wirebrain.model import fitting
-from wirebrain.model.holding_out import HoldOut
-from wirebrain.model.studying import Material, study
+from wirebrain.model.fit import budget
+from wirebrain.model.fit.run import TrainingRun
+from wirebrain.model.kinds import read_training_data
+from wirebrain.model.kinds.table import TableData
+from wirebrain.model.splits import Splitter
 from wirebrain.model.training import Interrupted
 
 
@@ -104,31 +106,31 @@ def test_dated_rows_are_also_scored_on_the_latest():
 
 def test_scorers_never_meet_their_rows_and_the_model_meets_all(monkeypatch):
     table, fitted, learnt = animals(), {}, {}
-    make_encoder, make_examples = Material.encoder, fitting.examples_of
+    make_encoder, make_session = TableData.encoder, TrainingRun._session
 
     def encoder(self, rows, recipe):
         fitted[made := make_encoder(self, rows, recipe)] = set(rows)
         return made
 
-    def examples_of(net, encoder, batch, rows, *rest):
+    def session(self, net, encoder, rows, *rest):
         learnt.setdefault(encoder, set()).update(rows)
-        return make_examples(net, encoder, batch, rows, *rest)
+        return make_session(self, net, encoder, rows, *rest)
 
-    monkeypatch.setattr(Material, "encoder", encoder)
-    monkeypatch.setattr("wirebrain.model.job.examples_of", examples_of)
+    monkeypatch.setattr(TableData, "encoder", encoder)
+    monkeypatch.setattr(TrainingRun, "_session", session)
     model = wb.train(table, epochs=1)
     assert learnt.pop(model.encoder) == set(range(240))
-    (trial,) = HoldOut(study(table), None).trials(1, 0)
+    (trial,) = Splitter.of(read_training_data(table), model.encoder, None).hold_outs(0)
     for (own, rows), (_, scored) in zip(learnt.items(), trial.splits, strict=True):
         assert not (rows | fitted[own]) & set(scored)
-    assert sorted(model.held_out.batch.names) == sorted(study(table).batch.names)
+    assert sorted(model.held_out.batch.names) == sorted(read_training_data(table).batch.names)
 
 
 def test_a_time_budget_ends_the_training(monkeypatch):
     ticks = iter(range(10**9))
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: began + next(ticks) / 10)})
     began = time.monotonic()
-    monkeypatch.setattr(fitting, "time", clock)
+    monkeypatch.setattr(budget, "time", clock)
     model = wb.train(animals(), epochs=10**5, seconds=3, ensemble=2, threads=1)
     assert next(ticks) < 50
     assert model.summary.scores[0].value > 0.9
@@ -180,7 +182,7 @@ def test_several_targets_and_lists_of_labels():
     ],
 )
 def test_columns_that_give_the_target_away_are_named(change, target, named):
-    notices = study(change(noise(300)), target).notices
+    notices = read_training_data(change(noise(300)), target=target).notices
     assert [notice.partition(f' "{target}" away')[0] for notice in notices] == [named] * bool(named)
 
 
@@ -195,10 +197,10 @@ def test_outputs_of_a_fann_file_are_one_choice_when_one_is_on(tmp_path):
     assert model.predict(path)["prediction"][:3].tolist() == ["output_1", "output_2", "output_3"]
     assert model.evaluate(path)["accuracy"] == 1
     assert model.learn(path, forget=True).after["new"][0].value == 1
-    assert len(study(path, task="regress").layout.targets) == 3
-    assert [c.name for c in study(path, "output_2").layout.targets] == ["output_2"]
+    assert len(read_training_data(path, task="regress").targets) == 3
+    assert [c.name for c in read_training_data(path, target="output_2").targets] == ["output_2"]
     path.write_text("241 2 3\n0 0\n1 1 0\n" + "\n".join(lines))
-    assert len(study(path).layout.targets) == 3
+    assert len(read_training_data(path).targets) == 3
 
 
 def test_drawings_keep_their_class_names_and_decline_what_they_cannot_tell(tmp_path):

@@ -10,10 +10,13 @@ import pytest
 from sklearn.datasets import load_digits, load_wine
 
 import wirebrain as wb
-from wirebrain.model import search, workers
-from wirebrain.model.studying import study
+from wirebrain.model.heads import ClassHead, NumberHead
+from wirebrain.model.kinds import read_training_data
+from wirebrain.model.kinds.base import Key
+from wirebrain.model.splits import Splitter
 from wirebrain.model.training import Interrupted
-from wirebrain.model.tuning import tune
+from wirebrain.model.tuning import search, tune, workers
+from wirebrain.model.tuning.tuner import final_and_folds
 
 TINY = {"layers": (8,), "epochs": 6, "ensemble": 2}
 WINE = load_wine(as_frame=True).frame
@@ -25,6 +28,27 @@ def wirebrain(folder, *words):
     return subprocess.Popen(
         command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     )
+
+
+def splits_of(data):
+    encoder = data.encoder(np.arange(len(data.batch)), data.recipe())
+    return final_and_folds(Splitter.of(data, encoder, None), False, 0)
+
+
+def test_copies_of_coin_flips_score_as_chance():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(150, 6))).add_prefix("x")
+    table = pd.concat([table.assign(label=random.choice(["a", "b"], 150))] * 5)
+    found = tune(table, trials=2, ensemble=1, epochs=60)
+    assert found.scores[0].value < 0.72
+    assert max(trial.score for trial in found.leaderboard) < 0.65
+
+
+def test_class_weights_reach_the_model_and_the_ranking():
+    table = pd.DataFrame({"x": np.repeat([0, 1], 500), "label": np.arange(1000) % 10 // 9})
+    found = tune(table, trials=1, class_weights={1: 81}, ensemble=1, layers=(8,))
+    assert set(found.model.predict(table)["prediction"]) == {1}
+    assert found.leaderboard[0].score == pytest.approx(0.9, abs=0.01)  # 8,100 of 9,000 by weight
 
 
 def test_the_defaults_come_first_and_the_winner_is_kept():
@@ -40,43 +64,44 @@ def test_the_defaults_come_first_and_the_winner_is_kept():
 
 
 def test_the_scored_rows_take_no_part_in_the_search():
-    material = study(WINE, "alcohol")
-    aside = search.final_and_folds(material, 0)[0][1]
-    plain = tune(material, trials=4, **TINY)
-    material.batch.raw[aside] = material.batch.raw[aside[::-1]]
-    spoilt = tune(material, trials=4, **TINY)
+    data = read_training_data(WINE, target="alcohol")
+    aside = splits_of(data)[0][1]
+    plain = tune(data, trials=4, **TINY)
+    data.batch.raw[aside] = data.batch.raw[aside[::-1]]
+    spoilt = tune(data, trials=4, **TINY)
     assert spoilt.leaderboard == plain.leaderboard
     assert spoilt.scores[0].rows == len(aside)
     assert spoilt.scores[0].value > plain.scores[0].value
 
 
 def test_groups_stay_whole_and_time_runs_forward():
-    material, values = study(WINE), np.arange(len(WINE)) // 6 * 1.0
-    final, folds = search.final_and_folds(replace(material, groups=("vat", values)), 0)
+    data, values = read_training_data(WINE), np.arange(len(WINE)) // 6 * 1.0
+    final, folds = splits_of(replace(data, groups=Key("vat", values)))
     for learnt, scored in [final, *folds]:
         assert not set(values[learnt]) & set(values[scored])
-    final, folds = search.final_and_folds(replace(material, times=("day", values)), 0)
+    final, folds = splits_of(replace(data, times=Key("day", values)))
     for learnt, scored in [final, *folds]:
         assert values[learnt].max() < values[scored].min()
     assert max(rows.max() for fold in folds for rows in fold) < final[1].min()
 
 
 def test_the_noise_is_that_of_a_paired_test():
-    usual = np.repeat([1.0, 0.0], [20, 80])
+    usual, accuracy = np.repeat([1.0, 0.0], [20, 80]), ClassHead("y").from_mean_error
     errors = {0: usual, 1: np.zeros(100), 2: np.repeat([1.0, 0.0], [19, 81])}
     clear, slight, defaults = search.leaderboard(
-        errors, [{}, {"a": 1}, {"a": 2}], "accuracy", 1, None
+        errors, [{}, {"a": 1}, {"a": 2}], accuracy, np.arange(100)
     )
     # 2.2414 deviations leave 1.25% in each tail: 5% shared by two trials.
     assert clear.noise == pytest.approx(2.2414 * usual.std(ddof=1) / 10, rel=1e-4)
     assert (clear.score, clear.gain, defaults.score) == pytest.approx((1, 0.2, 0.8))
     assert (clear.verdict, slight.verdict) == ("better", "within the noise")
-    grouped = search.leaderboard(
-        errors, [{}, {"a": 1}, {"a": 2}], "accuracy", 1, np.arange(100) // 20
-    )
+    grouped = search.leaderboard(errors, [{}, {"a": 1}, {"a": 2}], accuracy, np.arange(100) // 20)
     assert grouped[0].verdict == "within the noise"
     best, _ = search.leaderboard(
-        {0: np.full(9, 4.0), 1: np.ones(9)}, [{}, {"a": 1}], "rmse", 10, None
+        {0: np.full(9, 4.0), 1: np.ones(9)},
+        [{}, {"a": 1}],
+        NumberHead("y", scale=10).from_mean_error,
+        np.arange(9),
     )
     assert (best.score, best.gain) == pytest.approx((10, 10))
 
@@ -94,7 +119,7 @@ def test_pictures_and_several_targets():
 def test_the_shortest_budget_still_gives_the_defaults():
     with pytest.warns(wb.WirebrainWarning, match="Only the defaults"):
         found = tune(WINE, seconds=0.001, **TINY)
-    assert found.model.summary.recipe == study(WINE).recipe(**TINY)
+    assert found.model.summary.recipe == read_training_data(WINE).recipe(**TINY)
 
 
 def test_bad_requests_are_refused():

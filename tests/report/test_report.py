@@ -8,9 +8,10 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import confusion_matrix
 
 import wirebrain as wb
-from wirebrain.data.encoders import Batch, Target
 from wirebrain.data.tables import Column
-from wirebrain.model.scoring import Evaluation
+from wirebrain.model.batch import Batch
+from wirebrain.model.evaluation import Evaluation
+from wirebrain.model.heads import ClassHead
 from wirebrain.model.summary import Score
 from wirebrain.report import findings, report_page
 from wirebrain.report.importance import importances
@@ -110,7 +111,7 @@ def test_bare_brains():
 
 def test_the_confusion_matrix_is_scikit_learns():
     truth, got = np.random.default_rng(0).integers(0, 4, (2, 300))
-    found = findings.confusion(Target("t", tuple("abcd")), truth * 1.0, got)
+    found = findings.confusion(ClassHead("t", tuple("abcd")), truth * 1.0, got)
     assert found.counts == confusion_matrix(truth, got).tolist()
 
 
@@ -118,7 +119,7 @@ def test_of_200_classes_the_most_confused_are_shown():
     truth = np.repeat(np.arange(200), 5)
     got = np.where(np.arange(1000) % 5, truth, (truth + 7) % 200)
     got[truth == 150] = 199
-    found = findings.confusion(Target("t", tuple(map(str, range(200)))), truth * 1.0, got)
+    found = findings.confusion(ClassHead("t", tuple(map(str, range(200)))), truth * 1.0, got)
     assert found.mixups[0] == ("150", "199", 5)
     assert found.counts[found.truths.index("150")][found.answers.index("199")] == 5
     assert [sum(row) for row in found.counts] == [5] * findings.CONFUSED_CLASSES
@@ -128,7 +129,7 @@ def test_calibration_by_hand():
     first = np.repeat([0.65, 1.0], [40, 60])
     truth = np.repeat([0.0, 1.0, 0.0], [10, 30, 60])[:, None]
     batch = Batch(truth, truth, np.arange(100))
-    evaluation = Evaluation((Target("t", ("a", "b")),), [np.c_[first, 1 - first]], batch)
+    evaluation = Evaluation((ClassHead("t", ("a", "b")),), [np.c_[first, 1 - first]], batch)
     bands = findings.calibration(evaluation, 0)
     assert (bands.right.tolist(), bands.rows.tolist()) == ([0.25, 1], [40, 60])
     assert (bands.mean_confidence, bands.accuracy) == pytest.approx((0.86, 0.7))

@@ -1,19 +1,26 @@
+import pickle
+
 import pytest
 
+from wirebrain.messages import option, options_in, worded
+from wirebrain.model.options import as_flag
 from wirebrain.studio.wording import for_page
 
 
 @pytest.mark.parametrize(
-    ("message", "shown"),
+    ("mention", "python", "command", "page"),
     [
-        ("Mend it, or use --task classify.", 'Mend it, or use "Predict as" a class.'),
-        ("Use one anyway with --kind COLUMN=KIND.", 'Use one anyway with "Read as".'),
-        ("Check --ignore and --separator.", 'Check "Leave out" and "Separator".'),
-        (
-            'a--sheet.csv has "my --target". Use --decimal.',
-            'a--sheet.csv has "my --target". Use "Decimal mark".',
-        ),
+        (option("task", "classify"), "task='classify'", "--task classify", '"Predict as" a class'),
+        (option("kinds"), "kinds=", "--kind", '"Read as"'),
+        (option("header", False), "header=False", "--no-header", '"Header"'),
+        (option("day_first"), "day_first=", "--day-first or --month-first", '"Date order"'),
+        (option("old"), "old=", "--with", "the command line's --with"),
     ],
 )
-def test_flags_become_controls_and_the_users_own_text_stays(message, shown):
-    assert for_page(message) == shown
+def test_each_front_end_words_an_option_and_the_users_text_stays(mention, python, command, page):
+    own = "my --target.csv has ignore=. Use "
+    message = pickle.loads(pickle.dumps(own + mention + "."))
+    assert message == f"{own}{python}."
+    assert worded(message, as_flag) == f"{own}{command}."
+    assert for_page(message) == f"{own}{page}."
+    assert len(options_in(message)) == 1

@@ -1,10 +1,10 @@
 """Brains: their wiring, the views that edit it, and the ways in which they think and learn."""
 
 from wirebrain.brain.brain import Brain
-from wirebrain.brain.connections import Connection
-from wirebrain.brain.layers import Group, Layer
-from wirebrain.brain.neurons import Dendrite, Neuron
-from wirebrain.brain.settings import History, LayerSettings, Progress
+from wirebrain.brain.learn.settings import History, LayerSettings, Progress
+from wirebrain.brain.views.connections import Connection
+from wirebrain.brain.views.layers import Group, Layer
+from wirebrain.brain.views.neurons import Dendrite, Neuron
 
 __all__ = [
     "Brain",

@@ -1,22 +1,25 @@
 """The `Brain`: the front door to wiring, thinking and learning."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wirebrain.brain import checks, rewiring, schema, teaching, thinking
+from wirebrain.brain import checks, rewiring, schema, thinking
 from wirebrain.brain.connecting import End, add_window, connector
-from wirebrain.brain.connections import Connection, all_connections
-from wirebrain.brain.examples import examples_for
-from wirebrain.brain.explaining import Explanation, explain
-from wirebrain.brain.layers import Group, Layer
+from wirebrain.brain.learn import teaching
+from wirebrain.brain.learn.examples import examples_for
+from wirebrain.brain.learn.explaining import Explanation, explain
+from wirebrain.brain.learn.settings import History, LayerSettings, ProgressCallback, Settings
 from wirebrain.brain.lowering import plan_of
-from wirebrain.brain.neurons import Dendrite, Neuron
 from wirebrain.brain.records import LayerRecord, Shape
-from wirebrain.brain.settings import History, LayerSettings, ProgressCallback, Settings
-from wirebrain.brain.thinking import Agents, Mind
+from wirebrain.brain.thinking import Agents, Mind, Snapshot
+from wirebrain.brain.views.connections import Connection, all_connections
+from wirebrain.brain.views.layers import Group, Layer
+from wirebrain.brain.views.neurons import Dendrite, Neuron
 from wirebrain.brain.wiring import Wiring, neuron_names
 from wirebrain.engine.arrays import Floats
 from wirebrain.engine.plan import Activation, Plan
@@ -24,6 +27,8 @@ from wirebrain.errors import DataError, NotFoundError, OptionError, WiringError,
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+    from wirebrain.brain.learn.session import Session
 
 Neurons = int | Sequence[str]
 _FLOAT32 = np.dtype(np.float32)
@@ -350,7 +355,7 @@ class Brain:
     def think(self, x: "ArrayLike") -> Floats:
         """One thought, which keeps its state for the next: a new array of the outputs."""
         wiring = self._wiring
-        weights, mind = wiring.weights, self._mind  # in this order: see `Wiring.reshaping`
+        weights, mind = wiring.weights, self._mind  # in this order: see `Wiring.become`
         if mind is not None and mind.version == wiring.version:
             plan = mind.plan
             outputs = np.empty(plan.outputs, _FLOAT32)
@@ -395,6 +400,12 @@ class Brain:
         threads = threads if threads is None else checks.whole(threads, "threads")
         outputs = thinking.run(plan, weights[None], inputs, None, threads)
         return outputs if is_sequences else outputs[:, 0]
+
+    def snapshot(self) -> Snapshot:
+        """What answers separate rows as the brain does now, whatever it learns later."""
+        with self._wiring.steady:
+            thinking.check_separate_rows(self._wiring)
+            return Snapshot(self.plan, self._wiring.weights)
 
     def agents(self, count: int | None = None, *, weights: "ArrayLike | None" = None) -> Agents:
         """Copies that think in one call, each with its own state and, if given, its own weights."""
@@ -448,7 +459,9 @@ class Brain:
             epochs without a better one end the training.
         progress: called after each epoch, and often within a long one. Returning False stops.
         """
-        from wirebrain.brain.training import train
+        from wirebrain.brain.learn.session import Session
+        from wirebrain.brain.learn.set_up import loss_function
+        from wirebrain.brain.learn.stopping import train_to_the_end
 
         settings = Settings(
             epochs=epochs,
@@ -476,18 +489,41 @@ class Brain:
             held_out = None if validation is None else examples_for(self._wiring, *validation)
         except DataError as error:
             raise DataError(f"In validation: {error}") from None
-        return train(self._wiring, examples, settings, held_out, patience, progress)
+        loss_of = loss_function(self._wiring, held_out) if held_out else None
+        session = Session(self._wiring, examples, settings)
+        return train_to_the_end(session, loss_of, patience, progress)
+
+    def session(
+        self,
+        X: Any,
+        Y: "ArrayLike",
+        settings: Settings,
+        row_weights: "ArrayLike | None" = None,
+        usual_weight: float | None = None,
+    ) -> "Session":
+        """`train` for a caller who drives it: `with brain.session(...) as s: while s.step(): ...`.
+
+        Row weights count against `usual_weight`, which by default is their mean.
+        """
+        from wirebrain.brain.learn.session import Session
+
+        examples = examples_for(self._wiring, X, Y, None, row_weights)
+        if usual_weight is not None:
+            heaviest = 1 if row_weights is None else np.max(row_weights)
+            examples = replace(examples, total_importance=examples.rows * (usual_weight / heaviest))
+        return Session(self._wiring, examples, settings)
 
     def loss(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> float:
         """What `train` lowers: summed over the outputs, and averaged over the rows or steps."""
-        from wirebrain.brain.training import loss_passes
+        from wirebrain.brain.learn.set_up import loss_function
 
-        examples = examples_for(self._wiring, X, Y, mask)
-        return loss_passes(self._wiring, examples).mean_loss(examples, self._wiring.weights)
+        return loss_function(self._wiring, examples_for(self._wiring, X, Y, mask))(
+            self._wiring.weights
+        )
 
     def gradient(self, X: "ArrayLike", Y: "ArrayLike", mask: "ArrayLike | None" = None) -> Floats:
         """The derivative of `loss` by each of `weights`, frozen or not."""
-        from wirebrain.brain.training import gradient_passes
+        from wirebrain.brain.learn.set_up import gradient_passes
 
         return gradient_passes(self._wiring, examples_for(self._wiring, X, Y, mask))[1]
 
@@ -502,12 +538,23 @@ class Brain:
 
     def copy(self) -> "Brain":
         """An independent twin, in the same state of mind."""
-        twin = schema.restore(*schema.describe(self))
+        twin = Brain(self.timing, self.seed, notes=self.notes)
+        twin._wiring.become(self._wiring)
         if self._mind is not None:
             twin.__setstate__(self._current_mind().frames)
         return twin
 
     __copy__ = copy
+
+    @contextmanager
+    def draft(self) -> Iterator[tuple["Brain", Callable[[], None]]]:
+        """A copy to rewire and train, and a function that makes this brain like it in one step.
+
+        Meanwhile this brain thinks as before, and cannot be changed in any other way.
+        """
+        with self._wiring.learning():
+            twin = self.copy()
+            yield twin, lambda: self._wiring.become(twin._wiring)
 
     def __deepcopy__(self, _: object) -> "Brain":
         return self.copy()
@@ -530,7 +577,7 @@ class Brain:
         return f"<Brain: {', '.join(counted(*part) for part in parts)}>"
 
     def _repr_svg_(self) -> str:
-        from wirebrain.brain.diagram import to_svg
+        from wirebrain.draw.diagram import to_svg
 
         return to_svg(self)
 

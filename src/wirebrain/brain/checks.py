@@ -22,7 +22,7 @@ def whole(value: Any, name: str, least: int = 1, most: int = 2**62) -> int:
         or not least <= value <= most
     ):
         span = f"of at least {least}" if most == 2**62 else f"from {least} to {most:,}"
-        raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")
+        raise OptionError(name + f" must be a whole number {span}, not {value!r}.")
     return operator.index(value)
 
 
@@ -33,12 +33,12 @@ def real(value: Any, name: str, least: float = -math.inf, below: float = math.in
             return float(number)
     span = f" of at least {least:g}" if least > -math.inf else ""
     span += f" and below {below:g}" if below < math.inf else ""
-    raise OptionError(f"{name} must be a finite number{span}, not {value!r}.")
+    raise OptionError(name + f" must be a finite number{span}, not {value!r}.")
 
 
 def flag(value: Any, name: str) -> bool:
     if not isinstance(value, int | np.bool_) or value not in (0, 1):
-        raise OptionError(f"{name} must be True or False, not {value!r}.")
+        raise OptionError(name + f" must be True or False, not {value!r}.")
     return bool(value)
 
 

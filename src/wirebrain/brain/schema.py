@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wirebrain.brain import checks
 from wirebrain.brain.connecting import add_window
 from wirebrain.brain.graph import LoopGuard, is_tangled
+from wirebrain.brain.learn.settings import USUAL_RATES
 from wirebrain.brain.records import (
     ROLES,
     CaseSet,
@@ -23,7 +24,6 @@ from wirebrain.brain.records import (
     source_keys,
 )
 from wirebrain.brain.rewiring import repacking
-from wirebrain.brain.settings import USUAL_RATES
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import Indices
 from wirebrain.engine.plan import Activation

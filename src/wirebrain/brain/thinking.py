@@ -1,6 +1,6 @@
 """Getting answers from a brain: single thoughts, batches, and many agents at once."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,12 +105,16 @@ def as_sequences(wiring: Wiring, values: Any) -> tuple[Floats3, bool]:
         )
     if inputs.ndim == 3:
         return inputs, True
-    if len(plan.remembered) and wiring.derived("remembers", lambda: _remembers(wiring)):
+    check_separate_rows(wiring)
+    return inputs[:, None], False
+
+
+def check_separate_rows(wiring: Wiring) -> None:
+    if len(plan_of(wiring).remembered) and wiring.derived("remembers", lambda: _remembers(wiring)):
         raise DataError(
             "A delayed dendrite can reach this brain's outputs, so separate rows have no answer. "
             "Give sequences, shaped (sequences, steps, inputs): X[None] is one sequence."
         )
-    return inputs[:, None], False
 
 
 def _remembers(wiring: Wiring) -> bool:
@@ -168,6 +172,18 @@ def run(
     if not is_finite:
         checks.finite(inputs if times > 1 else inputs[:, 0], "X")
     return outputs
+
+
+class Snapshot(NamedTuple):
+    """A brain at one moment."""
+
+    plan: Plan
+    weights: Floats
+
+    def run(self, rows: Floats2) -> Floats2:
+        if rows.shape[1:] != (self.plan.inputs,):
+            raise DataError(f"X must have shape (rows, {self.plan.inputs}), not {rows.shape}.")
+        return run(self.plan, self.weights[None], checks.floats(rows, "X")[:, None])[:, 0]
 
 
 class Agents:

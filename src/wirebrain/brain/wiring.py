@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -85,26 +87,50 @@ class Wiring:
                 "Wait for that to end, or work on brain.copy()."
             )
 
-    @contextmanager
-    def learning(self) -> Iterator[None]:
+    def begin_learning(self) -> None:
         while not self._learning.acquire(blocking=False):
             self.check_idle()
+
+    def end_learning(self) -> None:
+        self._learning.release()
+
+    @contextmanager
+    def learning(self) -> Iterator[None]:
+        self.begin_learning()
         try:
             yield
         finally:
-            self._learning.release()
+            self.end_learning()
 
-    @contextmanager
-    def reshaping(self) -> Iterator[None]:
-        """Make several edits while other threads think.
+    def become(self, other: "Wiring") -> None:
+        """Turn into a copy of `other`, while other threads think. Views of layers stay good.
 
         The version rises before anything moves, so weights that were read before an unchanged
         version fit that version's plan. Other readers wait for `steady`.
         """
-        with self.steady:
-            self.check_idle()
+        with self.steady, other.steady:
             self.changed()
-            yield
+            own = {layer.serial: layer for layer in self.layers.values()}
+            twins = {layer: own.get(layer.serial) or copy(layer) for layer in other.layers.values()}
+            for layer, twin in twins.items():
+                vars(twin).update(vars(layer), window=None, names=copy(layer.names))
+                twin.activations = layer.activations.copy()
+                twin.cases = [replace(each, pieces=list(each.pieces)) for each in layer.cases]
+            self.layers, self.blocks = {twin.path: twin for twin in twins.values()}, []
+            for block in map(copy, other.blocks):
+                if isinstance(block, Listed):
+                    block.keys = copy(block.keys)
+                else:
+                    block.source, block.target = twins[block.source], twins[block.target]
+                if isinstance(block, Window):
+                    block.target.window = block
+                self.blocks.append(block)
+            self.groups, self.connector, self.layout = set(other.groups), None, self.layout + 1
+            self.random.bit_generator.state = other.random.bit_generator.state
+            self.epochs_trained, self.optimizer = other.epochs_trained, other.optimizer
+            self.bias_count, self.neuron_count = other.bias_count, other.neuron_count
+            self.next_id, self.next_serial = other.next_id, other.next_serial
+            self.publish(other.weights.copy())
 
     def check_room(self, neurons: int = 0, weights: int = 0) -> None:
         if self.neuron_count + neurons > MOST_NEURONS or self.next_id + neurons >= 2**30:

@@ -7,6 +7,7 @@ import sys
 from typing import NoReturn
 
 from wirebrain.errors import WirebrainError
+from wirebrain.messages import message_of
 
 MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
@@ -25,7 +26,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except WirebrainError as error:
-        _fail(str(error))
+        _fail(message_of(error))
     except MemoryError:
         _fail("There is not enough memory for this. Use less data or smaller layers.")
     except OSError as error:

@@ -119,7 +119,7 @@ def think(
 ) -> None:
     """Print a brain's outputs for some inputs, one line a thought."""
     from wirebrain.formats import load
-    from wirebrain.formats.xml_text import spell_numbers
+    from wirebrain.formats.xml.spelling import spell_numbers
 
     # Unknown options land among the values, because negative numbers must be let through.
     if option := next((word for word in values if word.startswith("--")), None):
@@ -142,7 +142,7 @@ def think(
 
 def _inputs(words: list[str], brain: "Brain") -> list[float]:
     from wirebrain.brain.checks import finite
-    from wirebrain.formats.xml_text import read_numbers
+    from wirebrain.formats.xml.spelling import read_numbers
     from wirebrain.lessons import read_pattern
 
     if len(words) == 1 and Path(words[0]).suffix[1:].isalpha():

@@ -12,12 +12,14 @@ import typer
 
 from wirebrain.cli import INTERRUPTED
 from wirebrain.errors import FileError, OptionError
+from wirebrain.messages import worded
+from wirebrain.model.options import as_flag
 
 if TYPE_CHECKING:
     from wirebrain.brain import Brain, Progress
-    from wirebrain.brain.settings import ProgressCallback
+    from wirebrain.brain.learn.settings import ProgressCallback
+    from wirebrain.model.evaluation import Evaluation
     from wirebrain.model.model import Model
-    from wirebrain.model.scoring import Evaluation
 
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A .brain, .xml or FANN .net file.")
@@ -29,33 +31,10 @@ Output = Annotated[
         "--output", "-o", metavar="MODEL", help="Where to save. By default, an unused name."
     ),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a new report page.")
 ]
-Header = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="Whether the first row has names.")
-]
-Separator = Annotated[
-    str | None, typer.Option(metavar="CHAR", help='Between cells; or "tab" or "space".')
-]
-Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help='The decimal mark: "." or ",".')]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of the text, such as cp1251.")]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook; or its number.")]
-DayFirst = Annotated[
-    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
-]
-Labels = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The labels of an IDX file of pictures.")
-]
-
-_READING = ("header", "separator", "decimal", "encoding", "sheet", "day_first", "labels")
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "?")
-
-
-def reading(context: typer.Context) -> dict[str, object]:
-    """The options that were given about how to read the data."""
-    return {name: value for name in _READING if (value := context.params.get(name)) is not None}
 
 
 def show(text: object = "") -> None:
@@ -63,13 +42,13 @@ def show(text: object = "") -> None:
     print(str(text).translate(_CONTROLS))
 
 
-def say(text: object = "") -> None:
+def say(text: str = "") -> None:
     """Progress or a notice."""
-    print(str(text).translate(_CONTROLS), file=sys.stderr, flush=True)
+    print(worded(text, as_flag).translate(_CONTROLS), file=sys.stderr, flush=True)
 
 
 def note(notice: str) -> None:
-    say(f"Note: {notice}")
+    say("Note: " + notice)
 
 
 def aligned(rows: Sequence[tuple[str, ...]]) -> str:
@@ -149,11 +128,11 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
 
 
 def check_model_output(output: Path | None, *inputs: Path | None) -> None:
-    from wirebrain.formats import SAVED, check_extension
+    from wirebrain.formats import check_extension
 
     check_output(output or unused_name("model"), *inputs)
     if output is not None:
-        check_extension(output, SAVED)
+        check_extension(output, exports=False)
 
 
 def check_report(report: Path | None, output: Path | None = None) -> None:

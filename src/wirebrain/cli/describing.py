@@ -1,16 +1,16 @@
 """Data, recipes and scores, in words and short tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from wirebrain.cli.common import aligned
-from wirebrain.errors import counted, listing
+from wirebrain.errors import counted
 
 if TYPE_CHECKING:
-    from wirebrain.data.tables import Column, Layout
+    from wirebrain.data.tables import Column
+    from wirebrain.model.heads import Head, Score
+    from wirebrain.model.kinds import TrainingData
     from wirebrain.model.recipe import Recipe
-    from wirebrain.model.studying import Material
-    from wirebrain.model.summary import Score
 
 MOST_LINES = 30
 
@@ -25,39 +25,29 @@ def _kind(column: "Column") -> str:
     return kind + ", with gaps" * (column.has_gaps and column.role == "input")
 
 
-def columns_table(layout: "Layout") -> str:
+def _columns_table(columns: Sequence["Column"]) -> str:
     """Every column's kind and use. In a wide table, plain inputs make way for the others."""
-    spare = MOST_LINES - len(layout.columns) + len(layout.inputs)
-    hidden = {column.name for column in layout.inputs[max(spare, 5) :]}
-    shown = [column for column in layout.columns if column.name not in hidden][: 2 * MOST_LINES]
+    inputs = [column for column in columns if column.role == "input"]
+    spare = MOST_LINES - len(columns) + len(inputs)
+    hidden = {column.name for column in inputs[max(spare, 5) :]}
+    shown = [column for column in columns if column.name not in hidden][: 2 * MOST_LINES]
     rows = [("Column", "Kind", "Use")]
     rows += [
         (c.name[:40], _kind(c), f"left out: {c.reason}" if c.reason else c.role) for c in shown
     ]
-    more = len(layout.columns) - len(shown)
+    more = len(columns) - len(shown)
     return aligned(rows) + (f"\n  and {counted(more, 'more column')}" if more else "")
 
 
-def tasks(layout: "Layout") -> str:
-    each = [
-        f'classify "{c.name}" as {listing(c.categories, 8)}'
-        if c.categories
-        else f'regress "{c.name}", a number'
-        for c in layout.targets[:8]
-    ]
-    more = len(layout.targets) - len(each)
-    return f"Task: {'; '.join(each)}" + (f"; and {more:,} more" if more else "")
+def columns_and_tasks(columns: Sequence["Column"], targets: Sequence["Head"]) -> str:
+    more = f"; and {len(targets) - 8:,} more" if len(targets) > 8 else ""
+    tasks = f"Task: {'; '.join(map(str, targets[:8]))}{more}"
+    return f"{_columns_table(columns)}\n{tasks}" if columns else tasks
 
 
-def material_text(material: "Material") -> str:
-    if layout := material.layout:
-        return f"{counted(len(material.batch), 'row')}\n{columns_table(layout)}\n{tasks(layout)}"
-    assert material.pictures
-    return (
-        f"{counted(len(material.batch), 'picture')}, prepared as {material.pictures.preparation} "
-        f"({material.reason}; --pictures overrides)\n"
-        f"Task: classify as {listing(material.pictures.targets[0].classes, 12)}"
-    )
+def data_text(data: "TrainingData") -> str:
+    size = counted(len(data.batch), data.noun) + (". " + data.remark if data.remark else "")
+    return size + "\n" + columns_and_tasks(data.columns, data.targets)
 
 
 def recipe_text(recipe: "Recipe") -> str:

@@ -1,26 +1,26 @@
 """The command that searches for a better recipe: tune."""
 
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from wirebrain.cli import common, describing
-from wirebrain.cli import training as options
-from wirebrain.cli.common import say, show
+from wirebrain.cli.common import DataFile, Output, Report, say, show
+from wirebrain.cli.options import takes
+from wirebrain.cli.training import read_and_show
 from wirebrain.errors import counted
+from wirebrain.model.options import TUNE, flags_of
 
 if TYPE_CHECKING:
-    from wirebrain.model.search import Trial
     from wirebrain.model.tuning import Tuning
+    from wirebrain.model.tuning.search import Trial
 
 MOST_LINES = 10
 _MEASURES = {"accuracy": "Accuracy", "rmse": "RMSE", "error": "Error"}
 
 
 def _changes_text(changes: dict[str, Any]) -> str:
-    return (
-        " ".join(f"{n}={value}".replace(" ", "") for n, value in changes.items()) or "the defaults"
-    )
+    """As they are given to train."""
+    spelt = {n: ",".join(map(str, v)) if isinstance(v, tuple) else v for n, v in changes.items()}
+    return " ".join(f"{flags_of(name)} {value}" for name, value in spelt.items()) or "the defaults"
 
 
 def leaderboard_text(tuning: "Tuning") -> str:
@@ -54,63 +54,21 @@ def leaderboard_text(tuning: "Tuning") -> str:
     return f"{counted(len(board), 'trial')}, cross-validated:\n{table}\n{outcome}"
 
 
-def tune(
-    context: typer.Context,
-    data: common.DataFile,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    task: options.Task = None,
-    seconds: Annotated[
-        float | None,
-        typer.Option(metavar="S", help="The time budget; 60 unless --trials is given."),
-    ] = None,
-    trials: Annotated[
-        int | None, typer.Option(metavar="N", help="How many recipes to try, with the defaults.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    seed: common.Seed = 0,
-    output: common.Output = None,
-    report: common.Report = None,
-    keep: options.Keep = None,
-    kind: options.Kind = None,
-    label_separator: options.LabelSeparator = None,
-    by_time: options.ByTime = None,
-    by_group: options.ByGroup = None,
-    epochs: Annotated[
-        int | None, typer.Option(metavar="N", help="Hold the passes over the data fixed.")
-    ] = None,
-    pictures: options.Pictures = None,
-    size: options.Size = None,
-    labels: common.Labels = None,
-    header: common.Header = None,
-    separator: common.Separator = None,
-    decimal: common.Decimal = None,
-    encoding: common.Encoding = None,
-    sheet: common.Sheet = None,
-    day_first: common.DayFirst = None,
-) -> None:
-    """Search for better settings than train's, and save the best model."""
-    common.check_model_output(output, data, labels)
+@takes(TUNE)
+def tune(data: DataFile, output: Output = None, report: Report = None, **options: Any) -> None:
+    """Search for better settings than train's, and save the best model.
+
+    Settings that you give are held fixed. It takes a minute, unless given --seconds or --trials.
+    """
+    common.check_model_output(output, data, options.get("labels"))
     common.check_report(report, output)
-    material = options.studied(context)
+    read = read_and_show(data, options)
     from wirebrain.model import tuning
     from wirebrain.model.training import Interrupted
 
     try:
         with common.progress_bar("Tuning") as progress:
-            found = tuning.tune(
-                material,
-                seed=seed,
-                seconds=seconds,
-                trials=trials,
-                scheduler=scheduler,
-                keep=keep or 0,
-                epochs=epochs,
-                progress=progress,
-                notify=say,
-            )
+            found = tuning.tune(read, progress=progress, notify=say, **options)
     except Interrupted as interruption:
         common.save_interrupted(interruption.model, output, common.stem_of(data))
     show(leaderboard_text(found))

@@ -4,29 +4,19 @@ import itertools
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from wirebrain.cli import common, describing
-from wirebrain.cli.common import (
-    DataFile,
-    DayFirst,
-    Decimal,
-    Encoding,
-    Header,
-    Labels,
-    ModelFile,
-    Report,
-    Separator,
-    Sheet,
-    show,
-)
+from wirebrain.cli.common import DataFile, ModelFile, Report, show
+from wirebrain.cli.options import takes
 from wirebrain.errors import OptionError, counted, listing
+from wirebrain.model.options import PREDICT, READING
 
 
+@takes(PREDICT)
 def predict(
-    context: typer.Context,
     model: ModelFile,
     data: Annotated[
         list[Path], typer.Argument(metavar="DATA...", help="A table, or pictures and folders.")
@@ -35,18 +25,7 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="By default, standard output."),
     ] = None,
-    probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add a column for each class.")
-    ] = False,
-    min_confidence: Annotated[
-        float, typer.Option(metavar="P", help="Below this, leave the answer empty.")
-    ] = 0.0,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    day_first: DayFirst = None,
+    **options: Any,
 ) -> None:
     """Write a model's answer for each row or picture, as CSV."""
     common.check_output(output, model, *data)
@@ -55,15 +34,9 @@ def predict(
     from wirebrain.formats import load
 
     loaded = load(model)
-    if len(data) > 1 and loaded.encoder.kind != "pictures":
+    if len(data) > 1 and not loaded.encoder.reads_many_files:
         raise OptionError("This model reads a table. Give one file at a time.")
-    parts = loaded.predict_stream(
-        data if len(data) > 1 else data[0],
-        probabilities=probabilities,
-        min_confidence=min_confidence,
-        notify=common.note,
-        **common.reading(context),
-    )
+    parts = loaded.predict_stream(data if data[1:] else data[0], notify=common.note, **options)
     parts = itertools.chain([next(parts)], parts)  # most mistakes show before anything is written
     if output is None:
         write_csv(parts, sys.stdout.buffer)
@@ -73,19 +46,13 @@ def predict(
             write_csv(parts, stream)
 
 
+@takes(READING)
 def evaluate(
-    context: typer.Context,
     model: ModelFile,
     data: DataFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     report: Report = None,
-    labels: Labels = None,
-    header: Header = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    day_first: DayFirst = None,
+    **options: Any,
 ) -> None:
     """Score a model on data whose answers are known."""
     common.check_report(report)
@@ -94,11 +61,11 @@ def evaluate(
     from wirebrain.formats import load
 
     loaded = load(model)
-    evaluation = loaded.evaluate(data, notify=common.note, **common.reading(context))
+    evaluation = loaded.evaluate(data, notify=common.note, **options)
     if as_json:
         print(json.dumps(dict(evaluation), indent=2))
     else:
-        for score in evaluation.scores("pictures" if loaded.encoder.kind == "pictures" else "rows"):
+        for score in evaluation.scores(f"{loaded.encoder.noun}s"):
             show(describing.scores_text([score]))
             show(
                 describing.details_text(evaluation.get("targets", {}).get(score.target, evaluation))
@@ -109,18 +76,14 @@ def evaluate(
 
 def info(model: ModelFile) -> None:
     """Show what a model reads, how well it did, and its wiring."""
-    from wirebrain.brain.outline import outline
-    from wirebrain.data.encoders import PictureEncoder, TableEncoder
+    from wirebrain.draw.outline import outline
     from wirebrain.formats import load
 
     loaded = load(model)
     encoder = None if loaded.is_bare else loaded.encoder
-    if isinstance(encoder, TableEncoder):
-        show(f"{describing.tasks(encoder.layout)}\n{describing.columns_table(encoder.layout)}")
-    elif isinstance(encoder, PictureEncoder):
-        show(f"Task: classify {encoder.preparation} as {listing(encoder.targets[0].classes, 30)}")
-    elif encoder:
-        show("Takes plain numbers, and scales them on the way in and out.")
+    if encoder:
+        show(f"Reads {encoder.about}")
+        show(describing.columns_and_tasks(encoder.columns, encoder.targets))
     if summary := loaded.summary:
         examples, recipe = counted(summary.rows, "example"), describing.recipe_text(summary.recipe)
         show(f"Trained on {examples}, with seed {summary.seed}: {recipe}")

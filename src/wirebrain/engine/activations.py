@@ -120,7 +120,10 @@ def _rare(kind: int, x: Vector) -> tuple[Vector, Vector]:
         low = splat(0 if kind == Activation.RAMP else -1)
         value, slope = at_most(at_least(x, low), 1), where(x > low, where(x < 1, 1, 0), 0)
     else:
-        lead = splat(0 if kind == Activation.SINE or kind == Activation.UNIT_SINE else 0.5)
+        is_sine = kind == Activation.SINE or kind == Activation.UNIT_SINE
+        if not (is_sine or kind == Activation.COSINE or kind == Activation.UNIT_COSINE):
+            raise NotImplementedError("the engine has no such activation")
+        lead = splat(0 if is_sine else 0.5)
         value, slope = _wave(x, lead), _wave(x, lead + 0.5)
     if kind == Activation.SYMMETRIC_GAUSSIAN:
         return fma(value, 2, -1), slope * 2

@@ -237,8 +237,10 @@ def backward(
             _filter_gradient(step, frame, errors, gradient)
         elif step.op == Op.DROP:
             _drop_back(step, frame, errors, key)
-        elif step.op >= Op.SQUARED_LOSS:
+        elif step.op == Op.SQUARED_LOSS or step.op == Op.SIGMOID_LOSS or step.op == Op.SOFTMAX_LOSS:
             loss += _add_loss(step, frame, errors, goal)
-        else:
+        elif step.op == Op.MAX_POOL or step.op == Op.MEAN_POOL:
             _pool_back(step, frame, errors)
+        else:
+            raise NotImplementedError("backward has no such op")
     return loss

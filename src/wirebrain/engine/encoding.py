@@ -47,7 +47,9 @@ def encode(
                 inputs[at] = is_gap
             elif feature.op == Feature.EQUALS:
                 inputs[at] = value == feature.centre
-            else:
+            elif feature.op == Feature.CYCLE:
                 angle = 2 * math.pi * ((value - feature.centre) * feature.scale % 1)
                 inputs[at] = 0 if is_gap else math.sin(angle)
                 inputs[at + 1] = 0 if is_gap else math.cos(angle)
+            else:
+                raise NotImplementedError("encode has no such feature")

@@ -205,8 +205,10 @@ def forward(steps: Steps, listed: Listed, weights: Floats, frame: Frame, key: in
         elif step.op == Op.DROP:
             for at in range(start, stop, WIDTH):
                 store(frame.values, at, load(frame.values, at) * keep_factor(step, key, at))
-        else:
+        elif step.op == Op.MAX_POOL or step.op == Op.MEAN_POOL:
             _pool(step, frame)
+        else:
+            raise NotImplementedError("forward has no such op")
 
 
 @routine

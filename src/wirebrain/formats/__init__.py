@@ -10,11 +10,16 @@ from wirebrain.model.model import Model
 
 MOST_BYTES = 4 * 2**30
 SAVED = (".brain", ".xml")
-EXPORTED = (".onnx", ".h", ".svg", ".png")
 
 
-def check_extension(path: PathLike, allowed: tuple[str, ...] = SAVED + EXPORTED) -> str:
+def check_extension(path: PathLike, *, exports: bool = True) -> str:
+    """The extension, if a model can be saved under it or, with `exports`, exported."""
     extension = Path(path).suffix.lower()
+    allowed = list(SAVED)
+    if exports and extension not in SAVED:
+        from wirebrain.formats.exporting import EXPORTS
+
+        allowed += EXPORTS
     if extension not in allowed:
         raise OptionError(
             f"The name {path} must end in one of {listing(allowed)}, which says the format."
@@ -29,24 +34,16 @@ def to_bytes(brain_or_model: Brain | Model, name: PathLike) -> bytes:
     model = getattr(model, "model_", model)  # a fitted estimator
     if not isinstance(model, Model):
         raise OptionError(f"save takes a Brain or a Model first and then the path, not {model!r}.")
-    with model._growing:
+    with model.steady:
         if extension == ".brain":
             return to_brain_file(model)
         if extension == ".xml":
-            from wirebrain.formats.xml_writing import to_xml
+            from wirebrain.formats.xml.writing import to_xml
 
             return to_xml(model)
-        if extension == ".onnx":
-            from wirebrain.formats.onnx import to_onnx
+        from wirebrain.formats.exporting import EXPORTS
 
-            return to_onnx(model)
-        if extension == ".h":
-            from wirebrain.formats.c import to_header
-
-            return to_header(model, Path(name).stem).encode()
-        from wirebrain.brain.diagram import to_png, to_svg
-
-        return to_svg(model.brain).encode() if extension == ".svg" else to_png(model.brain)
+        return EXPORTS[extension].write(model, Path(name).stem)
 
 
 def save(brain_or_model: Brain | Model, path: PathLike) -> None:
@@ -62,7 +59,7 @@ def from_bytes(content: bytes, name: str) -> Model:
     if content[8:9] == b"{" and content[4:8] == bytes(4):
         return from_brain_file(content, name)
     if start.startswith(b"<"):
-        from wirebrain.formats.xml_reading import from_xml
+        from wirebrain.formats.xml.reading import from_xml
 
         return from_xml(content, name)
     if start.startswith(b"FANN_"):

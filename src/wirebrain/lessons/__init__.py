@@ -33,7 +33,7 @@ LESSONS: dict[str, Callable[[], Iterator[Step]]] = {
 
 def write_files(folder: PathLike) -> list[Path]:
     """Write the untaught brains as XML and the letters as GIFs; return the files that are new."""
-    from wirebrain.formats.xml_writing import to_xml
+    from wirebrain.formats.xml.writing import to_xml
     from wirebrain.model.model import Model
 
     brains = {

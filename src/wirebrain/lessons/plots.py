@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wirebrain.brain.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, ZERO
+from wirebrain.draw.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, ZERO
 from wirebrain.engine.arrays import Floats, Floats2
 
 if TYPE_CHECKING:

@@ -1,62 +1,31 @@
 """The `Model`: a brain together with the encoder that reads data for it."""
 
 import threading
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wirebrain.brain import Brain, checks, thinking
+from wirebrain.brain import Brain
 from wirebrain.brain.schema import Arrays, Description
-from wirebrain.data.encoders import Batch, Encoder, PlainEncoder, Target, encoder_from_json
-from wirebrain.data.encoders.base import Raw, joined
-from wirebrain.engine.arrays import Floats, Floats2
+from wirebrain.engine.arrays import Floats2
 from wirebrain.engine.plan import Plan
-from wirebrain.errors import DataError, OptionError, WirebrainWarning, WiringError
-from wirebrain.model.answers import Columns, answer_columns
-from wirebrain.model.scoring import Evaluation
+from wirebrain.errors import DataError, OptionError, WiringError
+from wirebrain.messages import Notify, option, warn
+from wirebrain.model.batch import Batch, joined
+from wirebrain.model.evaluation import Evaluation
+from wirebrain.model.heads import Columns, Head
+from wirebrain.model.kinds import Encoder, encoder_from_json
+from wirebrain.model.kinds.plain import PlainEncoder
+from wirebrain.model.options import ANSWERS, LEARN, among, checked
+from wirebrain.model.parts import Parts
+from wirebrain.model.predictor import Predictor
 from wirebrain.model.summary import Summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from wirebrain.model.learning import Learnt
-
-Notify = Callable[[str], object]
-ENCODED_FLOATS = 2**22  # how many inputs are held at once
-
-
-def warn(notice: str) -> None:
-    warnings.warn(notice, WirebrainWarning, stacklevel=4)
-
-
-class _Snapshot(NamedTuple):
-    """A model at one moment. Learning replaces these parts, and never changes them."""
-
-    encoder: Encoder
-    plan: Plan
-    weights: Floats
-
-    @classmethod
-    def of(cls, brain: Brain, encoder: Encoder) -> "_Snapshot":
-        # Refuses a brain that cannot answer separate rows of this width.
-        thinking.as_sequences(brain._wiring, np.empty((0, encoder.width), np.float32))
-        return cls(encoder, brain.plan, brain._wiring.weights)
-
-    def outputs(self, raw: Raw) -> Floats2:
-        share = max(64, ENCODED_FLOATS // self.encoder.width)
-        parts = [self._run(raw[start : start + share]) for start in range(0, len(raw) or 1, share)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _run(self, raw: Raw) -> Floats2:
-        inputs = self.encoder.encode(raw)[:, None]
-        return thinking.run(self.plan, self.weights[None], inputs, None, None)[:, 0]
-
-
-def outputs_of(brain: Brain, encoder: Encoder, raw: Raw) -> Floats2:
-    """The brain's outputs for rows as read, in bounded memory."""
-    return _Snapshot.of(brain, encoder).outputs(raw)
+    from wirebrain.model.update.lesson import Learnt
 
 
 class Model:
@@ -72,11 +41,12 @@ class Model:
         encoder: Encoder | None = None,
         summary: Summary | None = None,
         kept: Batch | None = None,
+        held_out: Evaluation | None = None,
     ) -> None:
         self.brain, self._encoder, self.summary, self.kept = brain, encoder, summary, kept
-        self.held_out: Evaluation | None = None
-        self._learning = threading.Lock()
-        self._growing = threading.RLock()  # the encoder and the brain's shape change together
+        self.held_out = held_out
+        self.steady = threading.RLock()  # held while reading parts that must fit together
+        self._plain: tuple[Plan, Encoder] | None = None
 
     @property
     def is_bare(self) -> bool:
@@ -87,10 +57,12 @@ class Model:
     def encoder(self) -> Encoder:
         if self._encoder is not None:
             return self._encoder
-        return self.brain._wiring.derived("plain encoder", lambda: PlainEncoder.of(self.brain))
+        if not self._plain or self._plain[0] is not self.brain.plan:
+            self._plain = self.brain.plan, PlainEncoder.of(self.brain)
+        return self._plain[1]
 
     @property
-    def targets(self) -> tuple[Target, ...]:
+    def targets(self) -> tuple[Head, ...]:
         return self.encoder.targets
 
     def check_fit(self) -> None:
@@ -104,46 +76,31 @@ class Model:
                 "brain alone."
             )
 
-    def _snapshot(self) -> _Snapshot:
-        with self._growing:
+    def predictor(self) -> Predictor:
+        """The model as it is now, whatever it learns later."""
+        with self.steady:
             self.check_fit()
-            return _Snapshot.of(self.brain, self.encoder)
+            return Predictor.of(self.brain, self.encoder)
 
-    def outputs(self, raw: Raw) -> tuple[Encoder, Floats2]:
-        """The brain's outputs for rows as read, with the encoder that gives them their meaning."""
-        now = self._snapshot()
-        return now.encoder, now.outputs(raw)
+    def read(self, source: Any, *, notify: Notify = warn, **options: Any) -> Batch:
+        """All rows or pictures of `source`, as read and prepared."""
+        return joined(list(_batches(self.encoder, source, False, notify, options)))
 
     def encode(self, source: Any, *, notify: Notify = warn, **options: Any) -> Floats2:
         """The numbers that the brain gets for each row or picture."""
-        encoder = self.encoder
-        return encoder.encode(joined(list(_told(encoder.read(source, **options), notify))).raw)
+        return self.encoder.encode(self.read(source, notify=notify, **options).raw)
 
-    def predict(
-        self,
-        source: Any,
-        *,
-        probabilities: bool = False,
-        min_confidence: float = 0.0,
-        notify: Notify = warn,
-        **options: Any,
-    ) -> "pd.DataFrame":
+    def predict(self, source: Any, *, notify: Notify = warn, **options: Any) -> "pd.DataFrame":
         """One row of answers for each row or picture of `source`, in order.
 
-        probabilities: add a column for each class.
+        probabilities=True: add a column for each class.
         min_confidence: below this the answer is None, for "none of these".
         notify: takes each notice about the data; by default they are warnings.
-        options: how to read a table, as for `wb.train`.
+        The other options say how to read a table, as for `wb.train`.
         """
         import pandas as pd
 
-        parts = self.predict_stream(
-            source,
-            probabilities=probabilities,
-            min_confidence=min_confidence,
-            notify=notify,
-            **options,
-        )
+        parts = self.predict_stream(source, notify=notify, **options)
         frames = [pd.DataFrame(part, copy=False) for part in parts]
         answers = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
         if isinstance(source, pd.DataFrame) and len(source) == len(answers):
@@ -151,45 +108,62 @@ class Model:
         return answers
 
     def predict_stream(
-        self,
-        source: Any,
-        *,
-        probabilities: bool = False,
-        min_confidence: float = 0.0,
-        notify: Notify = warn,
-        **options: Any,
+        self, source: Any, *, notify: Notify = warn, **options: Any
     ) -> Iterator[Columns]:
         """`predict` in chunks, each a dict of arrays, for files too large to hold."""
-        if not 0 <= checks.real(min_confidence, "min_confidence") <= 1:
-            raise OptionError(f"min_confidence must lie from 0 to 1, not {min_confidence}.")
-        now = self._snapshot()
-        for batch in _told(now.encoder.read(source, **options), notify):
-            outputs = now.outputs(batch.raw)
-            yield answer_columns(now.encoder, outputs, batch, probabilities, min_confidence)
+        now = self.predictor()
+        options = checked(options, {**ANSWERS, **now.encoder.reading}, "This model")
+        if options.get("min_confidence", 0) > 1:
+            raise OptionError(option("min_confidence") + " must lie from 0 to 1.")
+        for batch in _batches(
+            now.encoder, source, False, notify, among(options, now.encoder.reading)
+        ):
+            yield now.columns(batch, options)
 
     def evaluate(self, source: Any, *, notify: Notify = warn, **options: Any) -> Evaluation:
         """How well it answers labelled rows or pictures."""
-        now = self._snapshot()
-        batch = joined(list(_told(now.encoder.read(source, with_truth=True, **options), notify)))
+        now = self.predictor()
+        batch = joined(list(_batches(now.encoder, source, True, notify, options)))
         labelled = np.flatnonzero(~np.isnan(batch.truth).any(axis=1))
         if not len(labelled):
             raise DataError("No row has a target to compare with. Use predict for such rows.")
         if lacking := len(batch) - len(labelled):
             notify(f"Left out {lacking:,} of {len(batch):,} rows, for want of a target.")
             batch = batch.select(labelled)
-        return Evaluation.of(now.encoder, now.outputs(batch.raw), batch)
+        return now.evaluation(batch)
 
     def learn(
-        self, source: Any, old: Any = None, *, forget: bool = False, **options: Any
+        self, source: Any, old: Any = None, *, notify: Notify = warn, **options: Any
     ) -> "Learnt":
         """Go on learning from new rows or pictures, which may bring new classes and categories.
 
         It rehearses the `old` data, or else the examples that it kept. With neither it refuses,
-        unless `forget` allows it to lose what it knew. See `wirebrain.model.learning.learn`.
+        unless `forget=True` allows it to lose what it knew. `keep` changes how many it stores.
+        Other threads get the old answers until it ends. An error leaves the model as it was, and
+        Ctrl-C keeps what was learnt.
         """
-        from wirebrain.model.learning import learn
+        from wirebrain.model.update.lesson import Lesson
 
-        return learn(self, source, old, forget=forget, **options)
+        options = checked({"old": old, **options}, LEARN, "learn")
+        with self.brain.draft() as (brain, publish_brain):
+            self.check_fit()
+            lesson = Lesson(
+                Parts(brain, self.encoder, self.summary, self.kept), source, options, notify
+            )
+
+            def publish() -> None:
+                with self.steady:
+                    publish_brain()
+                    _, encoder, self.summary, self.kept, self.held_out = lesson.parts
+                    self._encoder = None if self.is_bare else encoder
+
+            try:
+                learnt = lesson.learn()
+            except KeyboardInterrupt:
+                publish()
+                raise
+            publish()
+        return learnt
 
     def describe_extras(self) -> tuple[Description, Arrays]:
         """All but the brain, as plain data. Both are empty for a bare brain."""
@@ -214,26 +188,30 @@ class Model:
         if "kept.raw" in arrays:
             raw, truth = arrays["kept.raw"].copy(), arrays["kept.truth"].astype(np.float64)
             model.encoder.check_raw(raw)
-            if truth.shape != (len(raw), len(model.targets)) or not all(
-                np.isin(column, range(t.width)).all() if t.classes else np.isfinite(column).all()
-                for t, column in zip(model.targets, truth.T, strict=True)
+            if (
+                truth.shape != (len(raw), len(model.targets))
+                or not model.encoder.can_learn(truth).all()
             ):
                 raise ValueError("the stored examples do not fit their targets")
             model.kept = Batch(raw, truth, np.arange(1, len(raw) + 1))
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.with_extras, (self.brain, *self.describe_extras())
+        with self.steady:  # the brain is pickled later, when it might have grown
+            return Model.with_extras, (self.brain.copy(), *self.describe_extras())
 
     def __repr__(self) -> str:
         if self._encoder is None:
             return f"<Model of plain numbers: {self.brain!r}>"
-        tasks = ", ".join(f'{target.task} "{target.name}"' for target in self.targets[:5])
-        return f"<Model of {self._encoder.kind}: {tasks}; {self.brain!r}>"
+        tasks = ", ".join(map(str, self.targets[:5]))
+        return f"<Model of {self._encoder.about}: {tasks}; {self.brain!r}>"
 
 
-def _told(batches: Iterable[Batch], notify: Notify) -> Iterator[Batch]:
-    for batch in batches:
+def _batches(
+    encoder: Encoder, source: Any, with_truth: bool, notify: Notify, options: dict[str, Any]
+) -> Iterator[Batch]:
+    options = checked(options, encoder.reading, "This model")
+    for batch in encoder.read(source, with_truth=with_truth, **options):
         for notice in batch.notices:
             notify(notice)
         yield batch

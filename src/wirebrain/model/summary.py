@@ -4,39 +4,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from wirebrain.brain import checks
-from wirebrain.data.encoders.base import stored_number
+from wirebrain.model.heads import MEASURES, Score
 from wirebrain.model.recipe import Recipe
-
-
-@dataclass(frozen=True)
-class Score:
-    """A `measure` ("accuracy" or "rmse") with its 95% interval, beside that of always guessing.
-
-    `rows` is how many were scored, and `how` says which they were.
-    """
-
-    target: str
-    measure: str
-    value: float
-    low: float
-    high: float
-    guess: float
-    rows: int
-    how: str
-
-    def shown(self, number: float) -> str:
-        if self.measure == "accuracy":
-            return f"{number:.1%}"
-        return f"{number:,.0f}" if 1000 <= number < 1e12 else f"{number:.4g}"
-
-    def __str__(self) -> str:
-        name, guess = (
-            ("accuracy", "commonest class") if self.measure == "accuracy" else ("RMSE", "mean")
-        )
-        return (
-            f"{name} {self.shown(self.value)} (95% interval {self.shown(self.low)} to "
-            f"{self.shown(self.high)}); always guessing the {guess}: {self.shown(self.guess)}"
-        )
+from wirebrain.model.stored import stored_number
 
 
 @dataclass
@@ -64,13 +34,10 @@ class Summary:
         scores = [
             Score(
                 str(s["target"]),
-                str(s["measure"]),
-                stored_number(s["value"]),
-                stored_number(s["low"]),
-                stored_number(s["high"]),
-                stored_number(s["guess"]),
-                count(s["rows"]),
-                str(s["how"]),
+                checks.choice(s["measure"], "measure", MEASURES),
+                **{name: stored_number(s[name]) for name in ("value", "low", "high", "guess")},
+                rows=count(s["rows"]),
+                how=str(s["how"]),
             )
             for s in stored["scores"]
         ]
@@ -82,7 +49,7 @@ class Summary:
         return cls(
             count(stored["rows"]),
             count(stored["seed"]),
-            Recipe.from_json(stored["recipe"]),
+            Recipe(**stored["recipe"]),
             scores,
             epochs,
             loss,

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from wirebrain.brain.palette import MUTED, NEGATIVE, POSITIVE, RULE
-from wirebrain.model.scoring import Numbers
+from wirebrain.draw.palette import MUTED, NEGATIVE, POSITIVE, RULE
+from wirebrain.model.batch import Numbers
 from wirebrain.model.summary import Summary
 from wirebrain.report.findings import Calibration
 

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from wirebrain.data.encoders import Target
 from wirebrain.data.tables import Column
-from wirebrain.model.scoring import Evaluation, Numbers
+from wirebrain.model.batch import Numbers
+from wirebrain.model.evaluation import Evaluation
+from wirebrain.model.heads import Head
+from wirebrain.model.heads.classes import DECLINED
 
 MOST_CLASSES, CONFUSED_CLASSES = 30, 20
 MOST_MIXUPS, MOST_MISTAKES = 6, 24
 BINS = 10
-UNKNOWN, DECLINED, OTHER = -1, -2, -3
+UNKNOWN, OTHER = -1, -3
 _STAND_INS = {UNKNOWN: "(unknown class)", DECLINED: "(none of these)", OTHER: "(others)"}
 
 
-def class_name(target: Target, code: int) -> str:
+def class_name(target: Head, code: int) -> str:
     return target.classes[code] if code >= 0 else _STAND_INS[code]
 
 
@@ -53,7 +55,7 @@ class Confusion:
     mixups: list[tuple[str, str, int]]
 
 
-def confusion(target: Target, truth: Numbers, got: Any) -> Confusion:
+def confusion(target: Head, truth: Numbers, got: Any) -> Confusion:
     pairs = Counter(zip(truth.astype(int).tolist(), got.tolist(), strict=True))
     mixups = [(*pair, count) for pair, count in pairs.most_common() if pair[0] != pair[1]]
     codes = list(range(target.width))
@@ -100,11 +102,11 @@ class Calibration:
 
 
 def calibration(evaluation: Evaluation, number: int) -> Calibration | None:
-    got = evaluation.predicted(number)
+    truth, got = evaluation.compared(number)
     if not (answered := got >= 0).any():
         return None
     confidence = evaluation.answers[number].max(axis=1)[answered]
-    right = (got == evaluation.batch.truth[:, number])[answered]
+    right = (got == truth)[answered]
     band = np.minimum((confidence * BINS).astype(int), BINS - 1)
     rows, sure, good = (np.bincount(band, each) for each in (np.ones(len(band)), confidence, right))
     used = rows > 0
@@ -131,7 +133,7 @@ class Mistake:
 def worst_mistakes(evaluation: Evaluation, number: int) -> list[Mistake]:
     """The most confident wrong classes, or the largest errors."""
     target, batch = evaluation.targets[number], evaluation.batch
-    truth, got = batch.truth[:, number], evaluation.predicted(number)
+    truth, got = evaluation.compared(number)
     sizes = (
         np.where(got >= 0, evaluation.answers[number].max(axis=1), 0)
         if target.classes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wirebrain.data.encoders import Batch
+from wirebrain.model.batch import Batch, Numbers
+from wirebrain.model.evaluation import Evaluation
 from wirebrain.model.model import Model
-from wirebrain.model.scoring import Evaluation, Numbers
 
 MOST_WORK = 2.5e10  # multiplications, which take about half a second
 ENCODING_WORK = 50  # preparing one input costs about this many
@@ -24,10 +24,10 @@ def importances(model: Model, batch: Batch, targets: int) -> Numbers | None:
     sample = batch.select(np.resize(random.permutation(len(batch))[:count], count))
 
     def errors() -> Numbers:
-        encoder, outputs = model.outputs(sample.raw)
-        answers = Evaluation.of(encoder, outputs, sample).answers
-        scores = Evaluation(encoder.targets[:targets], answers, sample).scores()
-        return np.array([-s.value if s.measure == "accuracy" else s.value for s in scores])
+        scores = Evaluation(
+            model.targets[:targets], model.predictor().answers(sample.raw), sample
+        ).scores()
+        return np.array([score.errors[1] for score in scores])
 
     plain, rises = errors(), []
     for values in sample.raw.T:

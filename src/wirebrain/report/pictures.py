@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from wirebrain.brain import Brain
-from wirebrain.brain.palette import NEGATIVE, POSITIVE, ZERO
-from wirebrain.data.pictures import Preparation
+from wirebrain.draw.palette import NEGATIVE, POSITIVE, ZERO
+from wirebrain.model.kinds.inputs import PixelInputs
 
 MOST_FILTERS, LARGEST_SIDE = 64, 128
 
@@ -22,9 +22,9 @@ def _address(pixels: Any) -> str:
     return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def prepared(pixels: Any, preparation: Preparation) -> str:
+def prepared(pixels: Any, form: PixelInputs) -> str:
     """The address of a prepared picture. A drawing is shown as ink on paper."""
-    return _address(255 - pixels if preparation.kind == "drawing" else pixels)
+    return _address(255 - pixels if form.are_ink else pixels)
 
 
 def _coloured(weights: Any) -> Any:

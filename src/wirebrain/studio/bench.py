@@ -13,6 +13,7 @@ from nicegui import background_tasks
 from wirebrain.brain import Brain
 from wirebrain.errors import WirebrainError
 from wirebrain.formats.brain_file import NONSENSE
+from wirebrain.messages import message_of
 from wirebrain.model.model import Model
 from wirebrain.studio.limits import MOST_UNDO_BYTES, MOST_UNDO_STEPS
 from wirebrain.studio.store import State, Store
@@ -179,7 +180,7 @@ class Bench:
         try:
             await asyncio.wrap_future(_writer.submit(self.store.write, self.page, self._state()))
         except WirebrainError as error:
-            self.complain(str(error))
+            self.complain(message_of(error))
 
     async def close(self) -> None:
         self.pause()
@@ -220,7 +221,7 @@ class Bench:
                 if earlier:  # a slow browser gets fewer frames, and never a backlog
                     await asyncio.wait(earlier, return_when=asyncio.FIRST_COMPLETED)
         except WirebrainError as error:
-            self.complain(str(error))
+            self.complain(message_of(error))
         finally:
             if self._player is asyncio.current_task():
                 self._player = None

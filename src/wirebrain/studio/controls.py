@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from nicegui import ui
 
 from wirebrain import formats
+from wirebrain.formats.exporting import EXPORTS
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.frame import PAGES
@@ -17,13 +18,6 @@ from wirebrain.studio.parts import box, button, tagged, text
 from wirebrain.studio.store import file_name
 from wirebrain.studio.view import Get, View
 
-EXPORTS = {
-    ".xml": ("XML", "to read and edit"),
-    ".onnx": ("ONNX", "for other run times"),
-    ".h": ("C header", "with no dependencies"),
-    ".svg": ("SVG", "a diagram"),
-    ".png": ("PNG", "a diagram"),
-}
 # Models on their way to another page, which asks before it lets one replace its work.
 offers: dict[str, tuple[Model, str]] = {}
 
@@ -90,8 +84,9 @@ def _save_buttons(view: View) -> None:
 
     view.button("Save", partial(download, ".brain"), "download", edits=False)
     with button("Export", None).props("icon-right=expand_more"), ui.menu():
-        for extension, (title, hint) in EXPORTS.items():
-            item(title, hint, partial(download, extension))
+        item("XML", "to read and edit", partial(download, ".xml"))
+        for extension, export in EXPORTS.items():
+            item(export.title, export.purpose, partial(download, extension))
         if bench.page != "editor":
             ui.separator()
             item("Brain editor", "open a copy there", to_editor)

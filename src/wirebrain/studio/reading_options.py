@@ -10,15 +10,16 @@ from nicegui import ui
 
 from wirebrain.data.tables import ReadOptions
 from wirebrain.errors import WirebrainError
+from wirebrain.messages import message_of, options_in
+from wirebrain.model.options import TABLE_FILE, among
 from wirebrain.studio.components import Upload
 from wirebrain.studio.parts import box, button, text
 from wirebrain.studio.view import View, select
-from wirebrain.studio.wording import CONTROLS, for_page, options_in
+from wirebrain.studio.wording import CONTROLS, for_page
 
 T = TypeVar("T")
 Choices = dict[str, Any]
 GUESS = "guess"
-READ_OPTIONS = frozenset(ReadOptions.__dataclass_fields__)
 _FOR_ALL: dict[str, Choices] = {
     "header": {"first row": True, "none": False},
     "decimal": {"point: 1.5": ".", "comma: 1,5": ","},
@@ -31,7 +32,7 @@ _FOR_TEXT = {  # others can be typed
 
 
 def read_options(choices: Choices) -> ReadOptions:
-    return ReadOptions(**{name: choices[name] for name in READ_OPTIONS & choices.keys()})
+    return ReadOptions(**among(choices, TABLE_FILE))
 
 
 def sheets_of(content: bytes) -> list[str]:
@@ -82,9 +83,9 @@ async def read_or_ask(view: View, upload: Upload, read: Callable[[Choices], T]) 
         try:
             return await asyncio.to_thread(read, choices)
         except WirebrainError as error:
-            if not choices and not options_in(str(error)) & READ_OPTIONS:
+            if not choices and not options_in(message_of(error)) & TABLE_FILE.keys():
                 raise
-            problem = for_page(str(error))
+            problem = for_page(message_of(error))
         sheets = await asyncio.to_thread(sheets_of, upload[1])
         with view.dialog("How should this file be read?") as dialog:
             text(problem, "notice")

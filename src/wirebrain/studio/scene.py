@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wirebrain.brain import Brain, Connection, Dendrite, Layer, Neuron
+from wirebrain.draw.layout import columns_of
 from wirebrain.engine.arrays import Floats, Floats2, Floats3
 from wirebrain.errors import NotFoundError, counted
 from wirebrain.studio.components import Network, heat
@@ -19,7 +20,6 @@ from wirebrain.studio.view import View
 MOST_UNFOLDED = 12  # neurons in a layer that is drawn neuron by neuron
 MOST_LINKS = 600
 MOST_BLOCK_SIDE = 64
-ROLES = ("input", "hidden", "output")
 
 
 def id_of(part: Layer | Neuron) -> str:
@@ -80,7 +80,8 @@ def scene_of(
 ) -> dict[str, Any]:
     """`maps` has a picture for each neuron of a layer, and `traces` its (thoughts, neurons)."""
     connections = brain.connections
-    columns, layers = _columns(brain, connections), []
+    columns = columns_of(brain.layers, [(each.source, each.target) for each in connections])
+    layers = []
     looped = {each.target for each in connections if each.source == each.target}
     for layer in brain.layers:
         stack, _, name = layer.path.rpartition("/")
@@ -130,21 +131,6 @@ def _nodes(
         if trace is not None and len(trace) > 1:
             more["trace"] = np.nan_to_num(trace[:, index]).astype(float).round(2).tolist()
         yield node | more
-
-
-def _columns(brain: Brain, connections: list[Connection]) -> dict[Layer, int]:
-    """Each layer stands to the right of those before it that feed it, and outputs at the end."""
-    feeds: dict[Layer, set[Layer]] = {layer: set() for layer in brain.layers}
-    for each in connections:
-        feeds[each.target].add(each.source)
-    columns: dict[Layer, int] = {}
-    for role in ROLES:
-        first = max(columns.values(), default=-1) + 1
-        for layer in feeds:
-            if layer.role == role:
-                after = (columns[source] + 1 for source in feeds[layer] if source in columns)
-                columns[layer] = max([first, *after])
-    return columns
 
 
 def _links(connections: list[Connection]) -> list[list[Any]]:

@@ -9,6 +9,7 @@ from nicegui import ui
 from nicegui.elements.mixins.value_element import ValueElement
 
 from wirebrain.errors import WirebrainError
+from wirebrain.messages import message_of
 from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.components import HoldButton
 from wirebrain.studio.parts import box, button, text
@@ -125,7 +126,7 @@ class View:
         try:
             yield
         except WirebrainError as error:
-            self.complain(str(error))
+            self.complain(message_of(error))
         except Exception:
             self.complain(UNFORESEEN)
             raise

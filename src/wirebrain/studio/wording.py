@@ -1,6 +1,7 @@
-"""The library's messages name flags of the command line. Here they name the page's controls."""
+"""The page's names for the options that messages mention."""
 
-import re
+from wirebrain.messages import Mention, worded
+from wirebrain.model.options import as_flag
 
 CONTROLS = {
     "header": "Header",
@@ -12,26 +13,16 @@ CONTROLS = {
     "target": "Column to predict",
     "task": "Predict as",
     "ignore": "Leave out",
-    "kind": "Read as",
+    "kinds": "Read as",
 }
 TASKS = {"classify": "a class", "regress": "a number"}
-# Quoted text is the user's own, and is matched only to be passed over.
-_FLAG = re.compile(
-    rf'"[^"]*"|(?<!\S)--({"|".join(CONTROLS).replace("_", "-")})\b'
-    rf"(?: or --month-first| COLUMN=KIND| ({'|'.join(TASKS)})\b)?"
-)
 
 
-def options_in(message: str) -> set[str]:
-    """The options to which a message points."""
-    return {found[1].replace("-", "_") for found in _FLAG.finditer(message) if found[1]}
+def _as_control(mention: Mention) -> str:
+    if mention.name not in CONTROLS:
+        return f"the command line's {as_flag(mention)}"
+    return f'"{CONTROLS[mention.name]}" {TASKS.get(str(mention.value), "")}'.rstrip()
 
 
 def for_page(message: str) -> str:
-    def control(found: re.Match[str]) -> str:
-        if not found[1]:
-            return found[0]
-        label = f'"{CONTROLS[found[1].replace("-", "_")]}"'
-        return f"{label} {TASKS[found[2]]}" if found[2] else label
-
-    return _FLAG.sub(control, message)
+    return worded(message, _as_control)

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -146,8 +146,6 @@ def _load(image: Image, enough: int | None, name: str, *, ours: bool) -> Decoded
         image.draft(None, (enough, enough))
     with _huge_picture if image.width * image.height > _HUGE_PIXELS else nullcontext():
         clear = _clear_colour(image)
-        if ours:
-            image = _rescale_netpbm(image)
         stored_size = image.size
         deep = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
         image = ImageOps.exif_transpose(image)
@@ -161,16 +159,6 @@ def _load(image: Image, enough: int | None, name: str, *, ours: bool) -> Decoded
         if enough and (factor := min(image.size) // enough) > 1:
             image = image.reduce(factor)
     return Decoded(image, height, width)
-
-
-def _rescale_netpbm(image: Any) -> Image:
-    """Pillow rescales a PGM whose white is below 255 in a Python loop; a table is faster."""
-    if image.format == "PPM" and image.mode in ("L", "RGB"):
-        (tile,) = image.tile
-        if tile.codec_name == "ppm" and (white := tile.args[-1]) < 255:
-            image.tile = [tile._replace(codec_name="raw", args=image.mode)]
-            image = image.point(lambda level: min(255, round(level / white * 255)))
-    return cast("Image", image)
 
 
 def _clear_colour(image: Image) -> Any:

@@ -1,7 +1,7 @@
 """A run of one column's cells: Arrow text, or a NumPy array where the source had types.
 
-Arrow's own conversions from lists and to NumPy import pandas, which takes longer than reading
-most files, so arrays cross over as plain buffers here.
+Arrow's own conversions from lists and to NumPy import pandas, which would be a third of the time
+of `wirebrain predict`. So arrays go in as plain buffers, and come out by DLPack.
 """
 
 import datetime
@@ -27,15 +27,13 @@ def text_cells(words: Sequence[str]) -> Cells:
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
 
 
-def as_numpy(array: Any, dtype: type) -> NDArray[Any]:
+def as_numpy(array: Any) -> NDArray[Any]:
     """A read-only view of an Arrow array of numbers without nulls."""
-    if not len(array):
-        return np.empty(0, dtype)
-    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+    return np.from_dlpack(array)
 
 
-def as_flags(array: Any) -> Flags:
-    return as_numpy(array.cast(pa.uint8()), np.bool_)
+def among(cells: Cells, words: Cells) -> Flags:
+    return as_numpy(pc.is_in(cells, value_set=words).cast(pa.uint8())).view(bool)
 
 
 def select(cells: Cells, wanted: Flags) -> Cells:
@@ -83,4 +81,4 @@ def distinct(cells: Cells) -> tuple[list[str], Integers]:
         values, codes = np.unique(cells, return_inverse=True)
         return spelt(values), codes
     encoded = pc.dictionary_encode(cells)
-    return encoded.dictionary.to_pylist(), as_numpy(encoded.indices, np.int32).astype(np.int64)
+    return encoded.dictionary.to_pylist(), as_numpy(encoded.indices).astype(np.int64)

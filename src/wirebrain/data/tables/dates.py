@@ -84,7 +84,7 @@ def _iso_dates(cells: Cells) -> Floats | None:
         return np.asarray(since / np.timedelta64(1, "D"), np.float64)
     try:
         cells[:16].cast(pa.timestamp("us"))
-        microseconds = as_numpy(cells.cast(pa.timestamp("us")), np.int64)
+        microseconds = as_numpy(cells.cast(pa.timestamp("us")).cast(pa.int64()))
         return np.asarray(microseconds / (_SECONDS_A_DAY * 1e6), np.float64)
     except pa.ArrowInvalid:
         return None

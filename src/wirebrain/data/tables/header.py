@@ -8,15 +8,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
-from wirebrain.data.tables.cells import as_flags, select, spelt, text_cells
+from wirebrain.data.tables.cells import among, select, spelt, text_cells
 from wirebrain.data.tables.dates import is_date
 from wirebrain.data.tables.labels import name_key
 from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.numerals import NUMBER_GAPS, evident_decimal, is_ambiguous, parse_number
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table, check_width, column_names
 from wirebrain.errors import DataError
+from wirebrain.messages import option
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 30
@@ -222,7 +222,11 @@ def sheet_table(
         table.decimal = likely_decimal if "," in doubtful else "."
         if "," in doubtful or likely_decimal == ",":
             value = parse_number(doubtful, table.decimal)
-            table.note(f'{name}: "{doubtful}" is read as {value:g}. If it is not, use --decimal.')
+            table.note(
+                f'{name}: "{doubtful}" is read as {value:g}. If it is not, use '
+                + option("decimal")
+                + "."
+            )
     table.decimal = table.decimal or likely_decimal
     return table
 
@@ -251,7 +255,7 @@ def _rows_of(chunk: Chunk, words: list[str]) -> np.ndarray:
         if isinstance(cells, np.ndarray):
             same &= np.isnan(cells) & (word == "")
         else:
-            same &= as_flags(pc.is_in(cells, value_set=text_cells([word])))
+            same &= among(cells, text_cells([word]))
         if not same.any():
             break
     return same

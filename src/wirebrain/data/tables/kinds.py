@@ -22,6 +22,7 @@ from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number, shared_unit
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError
+from wirebrain.messages import option
 
 MOST_CATEGORIES = 100
 FREQUENT = 5  # Rows that a category needs when there are too many to list them all.
@@ -95,7 +96,9 @@ def guess_column(
     if strays.any():
         notice = table.about_strays(index, cells, lines, strays, guessed)
         if gaps.all():
-            raise DataError(f"{notice} No cell in it is. Give it another --kind.")
+            raise DataError(
+                f"{notice} No cell in it is. Give it another kind with " + option("kinds") + "."
+            )
         notice += " It counts as a gap."
     column = Column(name, guessed, "input", has_gaps=bool(gaps.any()), day_first=day_first)
     if kind is None:

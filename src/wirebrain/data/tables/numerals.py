@@ -13,7 +13,7 @@ from wirebrain.data.tables.cells import (
     Cells,
     Flags,
     Floats,
-    as_flags,
+    among,
     as_numpy,
     distinct,
     select,
@@ -94,7 +94,7 @@ def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     """The values, quickly, if every cell is a bare number or a usual gap."""
     if isinstance(cells, np.ndarray):
         return None if cells.dtype.kind == "M" else cells.astype(np.float64)
-    gaps = as_flags(pc.is_in(cells, value_set=_USUAL_GAPS))
+    gaps = among(cells, _USUAL_GAPS)
     filled = select(cells, ~gaps)
     if decimal == ",":
         if pc.any(pc.match_substring(filled, ".")).as_py():
@@ -103,7 +103,7 @@ def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     values = np.full(len(cells), np.nan)
     try:
         filled[:16].cast(pa.float64())  # Arrow is slow to fail on a whole column of words.
-        values[~gaps] = as_numpy(filled.cast(pa.float64()), np.float64)
+        values[~gaps] = as_numpy(filled.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
     return values

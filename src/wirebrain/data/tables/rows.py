@@ -5,17 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wirebrain.data.tables.cells import Floats, Integers, spell, spelt
-from wirebrain.data.tables.labels import (
-    LabelLists,
-    name_key,
-)
+from wirebrain.data.tables.cells import Floats, Integers, spelt
+from wirebrain.data.tables.labels import LabelLists, name_key
 from wirebrain.data.tables.layout import Column, Layout
 from wirebrain.data.tables.sources import open_table
 from wirebrain.data.tables.table import CELLS_PER_CHUNK, Chunk, ReadOptions, Source, Table
 from wirebrain.errors import DataError, NotFoundError, counted, listing, suggestion
-
-_FEW_ROWS = 64
+from wirebrain.messages import option
 
 
 @dataclass(slots=True)
@@ -40,60 +36,21 @@ def read_rows(
     with_targets: bool = False,
 ) -> Iterator[Rows]:
     """One row for each row of `source`, in order. A table with no rows gives one empty chunk."""
-    if not with_targets and not (options and options.header):
-        if type(source) is np.ndarray:
-            rows = _plain_array(source, layout)
-        else:
-            rows = _few_records(source, layout)
-        if rows:
-            return iter((rows,))
+    is_array = type(source) is np.ndarray and not (with_targets or (options and options.header))
+    if is_array and (rows := _plain_array(source, layout)):
+        return iter((rows,))
     return RowReader(open_table(source, options, layout), layout, with_targets).rows()
 
 
-def _bare_rows(values: Floats, ids: dict[str, list[str]]) -> Rows | None:
-    if not np.isfinite(values).all():
-        return None
-    return Rows(values, np.empty((len(values), 0)), ids, np.arange(1, len(values) + 1), [])
-
-
 def _plain_array(array: np.ndarray, layout: Layout) -> Rows | None:
-    """The rows of a modest array that has nothing to convert or remark on."""
+    """A modest array with nothing to convert or remark on, spared a call for each column."""
     if array.ndim != 2 or array.dtype.kind not in "iuf" or array.size > CELLS_PER_CHUNK:
         return None
     if (positions := layout.number_positions.get(array.shape[1])) is None:
         return None
-    return _bare_rows(array.take(positions, axis=1).astype(np.float64, copy=False), {})
-
-
-def _few_records(source: Source, layout: Layout) -> Rows | None:
-    """The rows of a small DataFrame or a dict, if all is spelt just as in training."""
-    if type(source) is dict:
-        records = [source]
-    elif hasattr(source, "iloc") and source.ndim == 2 and 0 < len(source) <= _FEW_ROWS:
-        names = source.columns.tolist()
-        if len(set(names)) < len(names):
-            return None
-        records = [dict(zip(names, row, strict=True)) for row in source.to_numpy(object).tolist()]
-    else:
-        return None
-    values = []
-    for record in records:
-        for column in layout.inputs:
-            cell = record.get(column.name)
-            if column.kind == "number" and type(cell) in (int, float):
-                values.append(cell)
-            elif type(cell) is str and cell in column.vocabulary.exact:
-                values.append(column.vocabulary.exact[cell])
-            else:
-                return None
-    ids = {
-        column.name: [spell(record[column.name]) for record in records]
-        for column in layout.ids
-        if column.name in records[0]
-    }
-    if len(ids) < len(layout.ids) and len(records[0]) > len(layout.inputs) + len(ids):
-        return None  # An id may be there under another spelling.
-    return _bare_rows(np.array(values, np.float64).reshape(len(records), -1), ids)
+    values = array.take(positions, axis=1).astype(np.float64, copy=False)
+    rows = Rows(values, np.empty((len(values), 0)), {}, np.arange(1, len(values) + 1), [])
+    return rows if np.isfinite(values).all() else None
 
 
 def match_columns(table: Table, layout: Layout, with_targets: bool) -> dict[str, int]:
@@ -112,9 +69,9 @@ def match_columns(table: Table, layout: Layout, with_targets: bool) -> dict[str,
             if not hint.startswith("Did"):
                 hint = "Add what is missing; empty cells will do for inputs."
             if not places:
-                hint = "If the first row is data, use --no-header."
+                hint = "If the first row is data, use " + option("header", False) + "."
             noun = "column" if len(missing) == 1 else "columns"
-            raise NotFoundError(f"{table.name} lacks the {noun} {listing(missing)}. {hint}")
+            raise NotFoundError(f"{table.name} lacks the {noun} {listing(missing)}. " + hint)
         table.note(f"The model's columns have no names, so those of {table.name} go by position.")
     width = len(table.names)
     fitting = {w: order for w, order in layout.orders.items() if all(n in order for n in needed)}

@@ -12,6 +12,7 @@ from wirebrain.data.tables.numerals import plain_numbers
 from wirebrain.data.tables.table import Table
 from wirebrain.data.tables.targets import Targets, choose_targets, read_label_lists, read_target
 from wirebrain.errors import DataError, OptionError, counted, listing
+from wirebrain.messages import option
 
 Names = str | Iterable[str | int]
 
@@ -31,7 +32,7 @@ def survey(
     With `target=[]` there are only inputs, and every column of numbers is one.
     """
     if task not in (None, "classify", "regress"):
-        raise OptionError(f'--task must be "classify" or "regress", not "{task}".')
+        raise OptionError(option("task") + f' must be "classify" or "regress", not "{task}".')
     targets = choose_targets(table, target)
     ignored = set(_positions(table, ignore).values())
     kept = _positions(table, keep)
@@ -48,7 +49,9 @@ def survey(
     if answers and all(len(found.column.categories) == 1 for found in answers):
         raise DataError(
             f'Column "{answers[0].column.name}" of {table.name} has only one class, '
-            f'"{answers[0].column.categories[0]}". Add rows of another, or choose another --target.'
+            f'"{answers[0].column.categories[0]}". Add rows of another, or choose another '
+            + option("target")
+            + "."
         )
 
     others: dict[int, Found] = {}
@@ -119,8 +122,10 @@ def _gather(
         lines.append(chunk.lines)
     parts |= {index: [np.frombuffer(buffer)] for index, buffer in numbers.items()}
     if not lines:
-        hint = " If its first line is data, use --no-header." * (table.unit == "line")
-        raise DataError(f"{table.name} has no rows to learn from.{hint}")
+        hint = " If its first line is data, use " + option("header", False) + "."
+        raise DataError(
+            f"{table.name} has no rows to learn from." + (hint if table.unit == "line" else "")
+        )
     if late_words:  # The spelling of their earlier cells matters after all.
         for chunk in table.chunks():
             for index in late_words:
@@ -139,10 +144,12 @@ def _read_targets(
 ) -> list[Found]:
     if label_separator:
         if len(targets) != 1 or task == "regress":
-            raise OptionError("--label-separator needs exactly one target, to classify.")
+            raise OptionError(option("label_separator") + " needs exactly one target, to classify.")
         found = read_label_lists(table, targets[0], joined(parts[targets[0]]), label_separator)
         if not found:
-            raise DataError(f"No row of {table.name} has a label. Choose another --target.")
+            raise DataError(
+                f"No row of {table.name} has a label. Choose another " + option("target") + "."
+            )
         return found
     tasks = {"number": "regress", "category": "classify", None: task}
     found = [read_target(table, i, joined(parts[i]), lines, tasks[forced.get(i)]) for i in targets]
@@ -186,10 +193,10 @@ def _take_back(table: Table, others: dict[int, Found], bare: bool) -> None:
             restore(kinds=["category", "date"], reasons=None if bare else ["an id", "free text"])
     if not has_inputs():
         why = "; ".join(f'"{f.column.name}": {f.column.reason}' for f in list(others.values())[:8])
-        hint = "Use one anyway with --kind COLUMN=KIND" if why else "Check --ignore and --separator"
-        raise DataError(
-            f"{table.name} has no column to learn from{f' ({why})' if why else ''}. {hint}."
-        )
+        hint = f" ({why}). Use one anyway with " + option("kinds")
+        if not why:
+            hint = ". Check " + option("ignore") + " and " + option("separator")
+        raise DataError(f"{table.name} has no column to learn from" + hint + ".")
 
 
 def _layout(

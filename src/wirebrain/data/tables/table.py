@@ -14,6 +14,7 @@ from wirebrain.data.tables.dates import read_dates
 from wirebrain.data.tables.labels import name_key
 from wirebrain.data.tables.numerals import read_numbers, shared_unit
 from wirebrain.errors import DataError, NotFoundError, OptionError, counted, suggestion
+from wirebrain.messages import option
 
 # A path, a DataFrame, a 2-D array, a list of rows, a dict, a list of dicts, or an opened Table.
 Source: TypeAlias = Any
@@ -38,10 +39,10 @@ class ReadOptions:
         if self.separator is not None:
             separator = _SEPARATOR_NAMES.get(self.separator, self.separator)
             if len(separator) != 1 or separator in '"\r\n\0':
-                raise OptionError('--separator must be one character, "tab" or "space".')
+                raise OptionError(option("separator") + ' must be one character, "tab" or "space".')
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
-            raise OptionError('--decimal must be "." or ",".')
+            raise OptionError(option("decimal") + ' must be "." or ",".')
         if self.encoding is not None:
             try:
                 io.TextIOWrapper(io.BytesIO(), self.encoding)
@@ -96,8 +97,12 @@ class Table:
             if not column.strip().isdecimal():
                 hint = suggestion(column, self.names)
                 if not self.has_header:
-                    hint = "It seems to have no header: give a position from 1, or use --header."
-                raise NotFoundError(f'{self.name} has no column "{column}". {hint}')
+                    hint = (
+                        "It seems to have no header: give a position from 1, or use "
+                        + option("header", True)
+                        + "."
+                    )
+                raise NotFoundError(f'{self.name} has no column "{column}". ' + hint)
         if not 1 <= int(column) <= len(self.names):
             raise NotFoundError(
                 f"{self.name} has no column {column}. Positions run from 1 to {len(self.names)}."
@@ -128,7 +133,7 @@ class Table:
             return days, strays, order
         unclear = f"{self.cite(index, cells, lines, doubt)}, which could be day or month first."
         if usual is None:
-            raise DataError(f"{unclear} Say which with --day-first or --month-first.")
+            raise DataError(f"{unclear} Say which with " + option("day_first") + ".")
         self.note(f"{unclear} It is read {'day' if usual else 'month'} first, as in training.")
         return read_dates(cells, usual)[:3]
 

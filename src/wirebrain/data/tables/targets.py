@@ -10,6 +10,7 @@ from wirebrain.data.tables.labels import LabelLists, count_labels, label_order, 
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError, counted, listing
+from wirebrain.messages import option
 
 Targets = str | int | Sequence[str | int] | None
 
@@ -37,8 +38,9 @@ def choose_targets(table: Table, target: Targets) -> list[int]:
         if usual in keys:
             return [keys.index(usual)]
     raise NoTargetError(
-        f"Which column of {table.name} is to be predicted? Name it with --target. "
-        f"The columns are {listing(names, most=60)}.",
+        f"Which column of {table.name} is to be predicted? Name it with "
+        + option("target")
+        + f". The columns are {listing(names, most=60)}.",
         names,
     )
 
@@ -57,8 +59,9 @@ def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: s
     numeric = are_numbers(cells, values, strays) and not np.isnan(values).all()
     if task == "regress" and strays.any() and not numeric:
         raise DataError(
-            f"{table.about_strays(index, cells, lines, strays, 'number')} "
-            "Mend it, or use --task classify."
+            f"{table.about_strays(index, cells, lines, strays, 'number')} Mend it, or use "
+            + option("task", "classify")
+            + "."
         )
     if numeric:
         table.check_finite(index, values, lines)
@@ -93,7 +96,11 @@ def check_classes(table: Table, name: str, classes: Sequence[str]) -> None:
     if len(classes) > MOST_CLASSES:
         raise DataError(
             f'Column "{name}" of {table.name} has {counted(len(classes), "different value")}, over '
-            f"the limit of {MOST_CLASSES:,} classes. Choose another --target, or --task regress."
+            f"the limit of {MOST_CLASSES:,} classes. Choose another "
+            + option("target")
+            + ", or "
+            + option("task", "regress")
+            + "."
         )
 
 

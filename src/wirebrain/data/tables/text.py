@@ -21,6 +21,7 @@ from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.numerals import parse_number
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table
 from wirebrain.errors import DataError, FileError, counted
+from wirebrain.messages import option
 
 BLOCK_SIZE = 4 << 20
 LONGEST_LINE = 16 << 20
@@ -57,7 +58,7 @@ class TextFile:
         if not found["encoding"]:
             raise FileError(
                 f"{self.name} does not look like a table. Save it as CSV, xlsx or Parquet or, "
-                "if it is text, name its encoding with --encoding."
+                "if it is text, name its encoding with " + option("encoding") + "."
             )
         return found["encoding"]
 
@@ -84,7 +85,7 @@ class TextFile:
         except UnicodeError as error:
             raise FileError(
                 f"{self.name} is not {self.encoding} text throughout. "
-                "Name its encoding with --encoding, or save it as UTF-8."
+                "Name its encoding with " + option("encoding") + ", or save it as UTF-8."
             ) from error
 
     def line(self, stream: IO[str]) -> str:
@@ -272,5 +273,7 @@ class _Blocks:
         return DataError(
             f"{self.file.name}, line {line.number} has {counted(len(line.cells), 'value')}, but "
             f"the table has {counted(self.width, 'column')}. Mend that line, put quotation marks "
-            "around text that holds the separator, or name the separator with --separator."
+            "around text that holds the separator, or name the separator with "
+            + option("separator")
+            + "."
         )

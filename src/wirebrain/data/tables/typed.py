@@ -23,6 +23,7 @@ from wirebrain.data.tables.table import (
     rows_per_chunk,
 )
 from wirebrain.errors import DataError, FileError, NotFoundError, counted, suggestion
+from wirebrain.messages import option
 
 LARGEST_WORKBOOK = 1 << 30
 MOST_SHEET_CELLS = 100_000_000
@@ -141,7 +142,9 @@ def open_workbook(
 
     table = sheet_table(name, "row", start, head, read, options)
     if has_others:
-        table.note(f'{name}: read the sheet "{sheet.name}". Choose another with --sheet.')
+        table.note(
+            f'{name}: read the sheet "{sheet.name}". Choose another with ' + option("sheet") + "."
+        )
     return table
 
 

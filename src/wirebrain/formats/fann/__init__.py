@@ -1,13 +1,11 @@
 """FANN in: its floating-point `.net` files, as ordinary brains."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from wirebrain.data.encoders import PlainEncoder
 from wirebrain.errors import FileError
 from wirebrain.formats.fann.reading import Doubles, read_net
 from wirebrain.formats.fann.wiring import brain_of
+from wirebrain.model.kinds.plain import PlainEncoder
 from wirebrain.model.model import Model
 
 VERSIONS = ("1.1", "2.0", "2.1")
@@ -44,7 +42,7 @@ def from_fann(content: bytes, name: str) -> Model:
         return Model(brain)
     plain, (inputs, outputs) = PlainEncoder.of(brain), map(_centres_and_scales, net.scaling)
     targets = [
-        replace(target, centre=centre, scale=1 / scale)
+        target.scaled_by(centre, 1 / scale)
         for target, centre, scale in zip(plain.targets, *outputs, strict=True)
     ]
     return Model(brain, PlainEncoder(plain.names, targets, inputs))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from nicegui import ui
 
-from wirebrain.brain import palette
+from wirebrain.draw import palette
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES
 
 if TYPE_CHECKING:

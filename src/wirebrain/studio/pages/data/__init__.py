@@ -12,7 +12,6 @@ from wirebrain.studio.pages.data.table_card import table_card
 from wirebrain.studio.pages.data.trying import Trial
 from wirebrain.studio.parts import box, button, card, text
 from wirebrain.studio.view import View
-from wirebrain.studio.wording import for_page
 
 BENCH = DataBench
 
@@ -95,12 +94,11 @@ def _result(view: View, bench: DataBench) -> None:
     summary = result.model.summary
     for number, score in enumerate(summary.scores[:3] if summary else ()):
         with box():
-            measure = "right" if score.measure == "accuracy" else "typical error"
             if not number:
-                text(f"{score.shown(score.value)} {measure}", "headline")
+                text(f"{score.shown(score.value)} {score.about.plain_title}", "headline")
             text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
     for notice in result.notices[:8]:
-        text(for_page(notice), "notice prose")
+        text(notice, "notice prose")
     view.button("Read the report", lambda: _report(view, bench, result), "o_article", edits=False)
 
 

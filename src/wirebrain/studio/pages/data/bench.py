@@ -13,15 +13,17 @@ from wirebrain import formats
 from wirebrain.brain import Progress
 from wirebrain.data.tables import open_table
 from wirebrain.errors import DataError, WirebrainError, WiringError
+from wirebrain.messages import message_of
+from wirebrain.model.kinds import read_training_data
 from wirebrain.model.model import Model
-from wirebrain.model.studying import study
-from wirebrain.model.training import fit
+from wirebrain.model.training import train
 from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.pages.data.uploads import Reading, read_table
 from wirebrain.studio.reading_options import Choices, read_options
 from wirebrain.studio.store import State
+from wirebrain.studio.wording import for_page
 
 Row = dict[str, Any]
 
@@ -56,7 +58,9 @@ class Result:
         from wirebrain.report import report_page
 
         report = report_page(model, model.held_out, title)
-        return cls(model, formats.to_bytes(model, "model.brain"), report, notices)
+        return cls(
+            model, formats.to_bytes(model, "model.brain"), report, list(map(for_page, notices))
+        )
 
 
 def _learn(model: Model, new: Any, old: Any, job: Job) -> None:
@@ -171,10 +175,8 @@ class DataBench(Bench):
 
     @property
     def target(self) -> list[str]:
-        material = self.reading and self.reading.material
-        return (
-            [each.name for each in material.layout.targets] if material and material.layout else []
-        )
+        data = self.reading and self.reading.data
+        return [each.name for each in data.targets] if data else []
 
     @property
     def is_stale(self) -> bool:
@@ -187,17 +189,16 @@ class DataBench(Bench):
 
     def train(self) -> None:
         reading, pictures, corrections = self.reading, self.by_class(), list(self.corrections)
-        if reading and not reading.material:
+        if reading and not reading.data:
             raise DataError(reading.problem or "First choose the column to predict.")
         if not reading and len(pictures) < 2:
             raise DataError("Give examples of at least two classes first. Five of each is a start.")
 
         def work(job: Job) -> Model:
-            material = (reading and reading.material) or study(pictures)
-            if material.pictures:
-                job.notices += [f"Prepared as {material.pictures.preparation} ({material.reason})."]
-                job.notices += material.notices
-            model = fit(material, progress=job.hear, notify=job.notices.append)
+            data = (reading and reading.data) or read_training_data(pictures)
+            if not reading:  # a table's card shows its own
+                job.notices += [data.remark, *data.notices]
+            model = train(data, progress=job.hear, notify=job.notices.append)
             if reading and corrections and not job.is_stopped:
                 self._learn_rows(model, reading, corrections, job)
             return model
@@ -267,7 +268,7 @@ class DataBench(Bench):
                     self.result, self._is_saved = running.result(), False
                     keep()
             except WirebrainError as error:
-                self.complain(str(error))
+                self.complain(message_of(error))
             except Exception:
                 self.complain(UNFORESEEN)
                 raise

@@ -9,12 +9,14 @@ from nicegui import ui
 from wirebrain.data.tables import Column
 from wirebrain.data.tables.layout import KINDS
 from wirebrain.errors import counted
+from wirebrain.messages import options_in
+from wirebrain.model.options import TABLE_FILE
 from wirebrain.studio.pages.data.bench import DataBench
 from wirebrain.studio.pages.data.uploads import Reading, read_table
 from wirebrain.studio.parts import box, table, text
-from wirebrain.studio.reading_options import GUESS, READ_OPTIONS, option_fields
+from wirebrain.studio.reading_options import GUESS, option_fields
 from wirebrain.studio.view import View, select
-from wirebrain.studio.wording import CONTROLS, TASKS, for_page, options_in
+from wirebrain.studio.wording import CONTROLS, TASKS, for_page
 
 MOST_COLUMNS_SHOWN, MOST_NOTICES = 100, 8
 
@@ -31,11 +33,10 @@ def _about(column: Column) -> str:
 
 
 def table_card(view: View, bench: DataBench, reading: Reading) -> None:
-    choices, material = reading.choices, reading.material
-    layout = material and material.layout
+    choices, data = reading.choices, reading.data
     ignored, kinds = choices.get("ignore", []), choices.get("kinds", {})
     target = next(iter(bench.target), choices.get("target"))
-    columns = {each.name: each for each in layout.columns} if layout else {}
+    columns = {each.name: each for each in data.columns} if data else {}
 
     async def choose(**changes: Any) -> None:
         read = await asyncio.to_thread(read_table, bench.store, reading.upload, choices | changes)
@@ -65,7 +66,7 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
         widget.props.update({"display-value": about, "aria-label": f"Read {name} as"})
         view.field(widget.classes("kind"), lambda: kinds.get(name, GUESS), put)
 
-    size = f"{counted(len(material.batch), 'row')}, " if material else ""
+    size = f"{counted(len(data.batch), 'row')}, " if data else ""
     text(reading.upload[0], "title")
     text(size + counted(len(reading.names), "column"), "muted")
     with box("fields filling").style("--field: 150px"):
@@ -73,8 +74,8 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
         view.select(CONTROLS["target"], reading.names, lambda: named, choose_target)
         if target:
             task = choices.get("task")
-            if layout:
-                task = "classify" if layout.targets[0].categories else "regress"
+            if data:
+                task = "classify" if data.targets[0].classes else "regress"
             view.select(CONTROLS["task"], TASKS, lambda: task, lambda task: choose(task=task))
         leave = select(CONTROLS["ignore"], [n for n in reading.names if n != target], many=True)
         view.field(leave, lambda: list(ignored), lambda names: choose(ignore=names))
@@ -83,11 +84,11 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
     notices = reading.notices[:MOST_NOTICES]
     for notice in notices:
         text(for_page(notice), "notice")
-    is_needed = bool(READ_OPTIONS & set(choices).union(*map(options_in, notices)))
+    is_needed = bool(TABLE_FILE.keys() & set(choices).union(*map(options_in, notices)))
     with ui.expansion("Reading options", value=is_needed).props("dense").classes("options"):
         option_fields(view, reading.sheets, choices, lambda name, value: choose(**{name: value}))
     table(
-        ["Column", CONTROLS["kind"], "First values"],
+        ["Column", CONTROLS["kinds"], "First values"],
         [
             [name, partial(kind_field, name), ", ".join(row[index] for row in reading.preview)]
             for index, name in enumerate(reading.names[:MOST_COLUMNS_SHOWN])

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from nicegui import ui
 
-from wirebrain.data.encoders import PictureEncoder
-from wirebrain.data.tables import Column, Layout
+from wirebrain.data.tables import Column
 from wirebrain.errors import DataError, WirebrainError
+from wirebrain.messages import message_of
+from wirebrain.model.kinds.inputs import PixelInputs
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.controls import files_from
@@ -32,6 +33,10 @@ def _cell(column: Column, value: float) -> Any:
     return column.categories[int(value)] if column.categories else float(value)
 
 
+def _inputs(columns: tuple[Column, ...]) -> list[Column]:
+    return [column for column in columns if column.role == "input"]
+
+
 class Trial:
     """What a tab is trying out. It outlasts the model, so that a correction shows its effect."""
 
@@ -43,9 +48,7 @@ class Trial:
     def show(self) -> None:
         def key() -> object:
             encoder = self.bench.result and self.bench.result.model.encoder
-            if isinstance(encoder, PictureEncoder):
-                return encoder.preparation
-            return encoder and [(c.name, c.kind) for c in encoder.layout.inputs]  # type: ignore[attr-defined]
+            return encoder and (encoder.about, [(c.name, c.kind) for c in _inputs(encoder.columns)])
 
         self.view.part(key, self._build)
 
@@ -59,12 +62,12 @@ class Trial:
             text("Once there is a model, try it here and correct its mistakes.", "empty")
             return
         encoder = self._model.encoder
-        if isinstance(encoder, PictureEncoder):
-            self._picture(encoder.preparation.kind == "drawing")
+        if isinstance(encoder.inputs, PixelInputs):
+            self._picture(encoder.inputs.are_ink)
             self._answer()
         else:
             self._answer()
-            self._form(encoder.layout)  # type: ignore[attr-defined]
+            self._form(_inputs(encoder.columns))
         self.view.part(lambda: self._model.targets, self._correction)
 
     def _put(self, example: Row | bytes | None) -> None:
@@ -91,8 +94,8 @@ class Trial:
             shown.visible = False
             files_from(self.view, Drop("Try a picture", icon="o_image"), take)
 
-    def _form(self, layout: Layout) -> None:
-        row: Row = dict.fromkeys(column.name for column in layout.inputs)
+    def _form(self, inputs: list[Column]) -> None:
+        row: Row = dict.fromkeys(column.name for column in inputs)
         fields: dict[str, Any] = {}
         is_filling = False
 
@@ -104,14 +107,13 @@ class Trial:
 
         def fill() -> None:
             nonlocal is_filling
-            material = self.bench.reading and self.bench.reading.material
-            if material and material.layout:
-                number = int(np.random.default_rng(self._row_number).integers(len(material.batch)))
+            if data := self.bench.reading and self.bench.reading.data:
+                number = int(np.random.default_rng(self._row_number).integers(len(data.batch)))
                 self._row_number += 1
-                cells = zip(material.layout.inputs, material.batch.raw[number], strict=True)
+                cells = zip(_inputs(data.columns), data.batch.raw[number], strict=True)
                 row.update({c.name: _cell(c, value) for c, value in cells if c.name in row})
-                target = material.layout.targets[0]
-                said = _cell(target, material.batch.truth[number, 0])
+                target = next(column for column in data.columns if column.role == "target")
+                said = _cell(target, data.batch.truth[number, 0])
                 truth.text = f"In your table, this row's {target.name} is {said}."
             is_filling = True
             for name, widget in fields.items():
@@ -124,7 +126,7 @@ class Trial:
             another = self.view.button("Another row", fill, "o_casino", "quiet", edits=False)
             another.visible = self.bench.reading is not None
         with box("fields scroll form"):
-            for column in layout.inputs[:MOST_FIELDS]:
+            for column in inputs[:MOST_FIELDS]:
                 widget: Any
                 if column.categories:
                     widget = select(column.name, column.categories)
@@ -135,7 +137,7 @@ class Trial:
         fill()
 
     def _question(self) -> str:
-        if isinstance(self._model.encoder, PictureEncoder):
+        if not self._model.encoder.columns:
             return ""
         return "Predicted " + ", ".join(
             target.name for target in self._model.targets[:MOST_TARGETS]
@@ -168,8 +170,8 @@ class Trial:
                 if len(targets) == 1:
                     chances = [(answer[f"probability_{name}"], name) for name in targets[0].classes]
             except WirebrainError as error:
-                remarks = [str(error)]
-        self._headline.text, self._remark.text = headline, for_page(" ".join(remarks))
+                remarks = [message_of(error)]
+        self._headline.text, self._remark.text = headline, " ".join(map(for_page, remarks))
         self._remark.visible = bool(remarks)
         chances.sort(reverse=True)
         for index, (line, name, meter, figure) in enumerate(self._chances):

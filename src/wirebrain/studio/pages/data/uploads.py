@@ -12,9 +12,10 @@ from PIL import Image
 from wirebrain.data.pictures import open_picture
 from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
-from wirebrain.model.studying import Material, study
+from wirebrain.messages import message_of, option
+from wirebrain.model.kinds import TrainingData, read_training_data
 from wirebrain.studio.components import Upload
-from wirebrain.studio.reading_options import READ_OPTIONS, Choices, read_options, sheets_of
+from wirebrain.studio.reading_options import Choices, read_options, sheets_of
 from wirebrain.studio.store import Store, file_name
 
 PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
@@ -22,14 +23,14 @@ PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
 
 @dataclass(frozen=True)
 class Reading:
-    """A table with the choices made about it. It has `material` once it has a target."""
+    """A table with the choices made about it. It has `data` once it has a target."""
 
     upload: Upload
     choices: Choices
     names: list[str] = field(compare=False)
     preview: list[list[str]] = field(compare=False)
     sheets: list[str] = field(compare=False)
-    material: Material | None = field(compare=False)
+    data: TrainingData | None = field(compare=False)
     notices: list[str] = field(compare=False)
     problem: str = ""
 
@@ -46,24 +47,28 @@ def _fitting(choices: Choices, names: list[str]) -> Choices:
 
 
 def read_table(store: Store, upload: Upload, choices: Choices) -> Reading:
-    """`choices` are options of `study`. A file that is no table at all is an error."""
+    """`choices` are options of `wb.train`. A file that is no table at all is an error."""
     with store.as_file(*upload) as path:
         table = open_table(path, read_options(choices))
         preview, sheets = table.preview(PREVIEW_ROWS), sheets_of(upload[1])
         if len(table.names) < 2 or not preview:
             raise DataError(
                 f"{table.name} seems to have {'only one column' if preview else 'no rows'}. "
-                f"Check {'--sheet' if sheets else '--separator'} and --header, or mend the file."
+                "Check "
+                + option("sheet" if sheets else "separator")
+                + " and "
+                + option("header")
+                + ", or mend the file."
             )
         choices = _fitting(choices, table.names)
         made = functools.partial(Reading, upload, choices, table.names, preview, sheets)
         try:
-            material = study(table, **{n: v for n, v in choices.items() if n not in READ_OPTIONS})
+            data = read_training_data(table, **choices)
         except NoTargetError:
             return made(None, table.notices)
         except WirebrainError as error:  # other choices may do
-            return made(None, [str(error), *table.notices], str(error))
-        return made(material, material.notices)
+            return made(None, [message_of(error), *table.notices], message_of(error))
+        return made(data, data.notices)
 
 
 def sample_table() -> Upload:

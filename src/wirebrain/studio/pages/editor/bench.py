@@ -9,7 +9,7 @@ import numpy as np
 
 from wirebrain import formats
 from wirebrain.brain import Brain, Layer, Neuron
-from wirebrain.brain.explaining import Explanation
+from wirebrain.brain.learn.explaining import Explanation
 from wirebrain.engine.arrays import Floats, Floats2
 from wirebrain.errors import DataError
 from wirebrain.model.model import Model

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from wirebrain.brain import Layer, Neuron, checks
-from wirebrain.brain.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
+from wirebrain.brain.learn.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
 from wirebrain.errors import WirebrainError, counted
+from wirebrain.messages import message_of
 from wirebrain.studio.components import CHART_COLOURS, Curves, Grid
 from wirebrain.studio.pages.editor.bench import EditorBench
 from wirebrain.studio.pages.editor.inspector import Inspector
@@ -16,6 +17,7 @@ from wirebrain.studio.pages.editor.rows import numbers_in, spelt
 from wirebrain.studio.parts import box, signed, table, text, typing_area
 from wirebrain.studio.scene import MOST_UNFOLDED, name_of
 from wirebrain.studio.view import View
+from wirebrain.studio.wording import for_page
 
 MOST_PAINTED, MOST_TYPED = 32 * 32, 4096
 MOST_REPEATS = 10_000
@@ -101,7 +103,7 @@ def learning(view: View, bench: EditorBench) -> None:
         try:
             return f"Loss on these examples: {bench.loss():.4f}"
         except WirebrainError as error:
-            return str(error)
+            return for_page(message_of(error))
 
     def setting(label: str, name: str, check: Any, step: float) -> None:
         view.number(
@@ -130,7 +132,7 @@ def _explain(view: View, bench: EditorBench) -> None:
         try:
             found = bench.explain(number)
         except WirebrainError as error:
-            text(str(error), "notice")
+            text(for_page(message_of(error)), "notice")
             return
         thinking = (
             each for layer in bench.brain.layers[::-1] if layer.role != "input" for each in layer

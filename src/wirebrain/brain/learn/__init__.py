@@ -1,0 +1,1 @@
+"""The ways in which a brain learns: back-propagation in batches, and teaching by cases."""

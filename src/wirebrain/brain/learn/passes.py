@@ -1,0 +1,167 @@
+"""Passes of the training kernel over examples: its memory, its shards and its threads."""
+
+from typing import Any
+
+import numpy as np
+
+from wirebrain.brain import checks
+from wirebrain.brain.learn.examples import Examples, Feed
+from wirebrain.brain.thinking import lanes_for
+from wirebrain.engine import training as kernels
+from wirebrain.engine.arrays import Floats, Indices, aligned_zeros, round_up
+from wirebrain.engine.optimizers import STRETCH, Optimizer
+from wirebrain.engine.plan import Op, TrainingPlan
+from wirebrain.engine.processor import WIDTH
+from wirebrain.engine.threads import SLICE_WORK, spread
+from wirebrain.errors import DataError
+
+MOST_SHARDS = 8
+SHARD_WORK = 400_000  # a smaller shard would be done before its results reach another core
+ROWS_PER_GRADIENT = 128  # rows of a dense net that pay for keeping one more gradient
+FED_FLOATS = 2**21  # how much of a `Feed` is made at once
+_NOTHING = np.zeros(0, np.float32)
+_NO_OPTIMIZER = Optimizer(0, 0.0, 0.0, np.zeros(0, STRETCH), _NOTHING, _NOTHING)
+
+
+def _shards(rows: int, row_work: int, weights: int) -> int:
+    """How many shards a batch gets. Shapes alone decide, so that threads cannot change a result."""
+    least_rows = max(16, ROWS_PER_GRADIENT * 3 * weights // row_work)
+    most = min(MOST_SHARDS, rows * row_work // SHARD_WORK, rows // 16)
+    most = min(most, max(rows // least_rows, 2 if 2 * rows >= least_rows else 1))
+    return 1 << max(most, 1).bit_length() - 1
+
+
+class Passes:
+    """Runs batches through a training plan. It serves any examples of the shape it was made for."""
+
+    def __init__(
+        self,
+        training: TrainingPlan,
+        examples: Examples,
+        weight_count: int,
+        batch_size: int,
+        *,
+        threads: int = 1,
+        split: bool = True,
+        smoothing: float = 0.0,
+        seed: int = 0,
+        keep_sums: bool = False,
+    ) -> None:
+        plan, self.rows = training.plan, examples.rows
+        self._inputs = plan.inputs
+        self.row_work = 3 * plan.work * examples.times
+        shards = _shards(batch_size, self.row_work, weight_count) if split else 1
+        lanes = lanes_for(plan, weight_count, examples.times)
+        lanes = min(lanes, round_up(-(-batch_size // shards), WIDTH))
+        self.most_rows = 2**62
+        if isinstance(examples.inputs, Feed):
+            self.most_rows = max(FED_FLOATS // max(plan.inputs, 1), lanes * shards)
+        self.portion = round_up(
+            min(self.most_rows, 4 * SLICE_WORK // self.row_work + 1), lanes * shards
+        )
+        history = int(len(plan.remembered) > 0)
+        self.program = kernels.Program(
+            training.forward,
+            training.backward,
+            training.listed,
+            plan.slots,
+            history,
+            lanes,
+            float(smoothing),
+            seed,
+        )
+        stride = round_up(weight_count + WIDTH, 16)
+        self.gradients = aligned_zeros(shards * stride).reshape(shards, stride)
+        frames = ((examples.times + history) * plan.slots + WIDTH) * lanes
+        self.batches = self._epoch_of_batches(batch_size)
+        self.spaces = [
+            _workspace(training, frames, lanes, keep_sums or plan.needs_sums)
+            for _ in range(min(threads, shards))
+        ]
+
+    def _epoch_of_batches(self, batch_size: int) -> Any:
+        """The batches of one epoch. `number` counts from 0, and `rate` is left unset."""
+        rows = self.rows
+        starts = np.arange(0, rows, batch_size)[:, None] + np.arange(0, batch_size, self.portion)
+        starts = starts[starts < rows]
+        batches = np.zeros(len(starts), kernels.BATCH)
+        number = starts // batch_size
+        first, end = number * batch_size, np.minimum((number + 1) * batch_size, rows)
+        batches["start"], batches["stop"] = starts, np.append(starts[1:], rows)
+        batches["fresh"], batches["number"] = starts == first, number
+        batches["scale"] = (batches["stop"] == end) / (end - first)
+        return batches
+
+    def run(
+        self,
+        given: Examples,
+        weights: Floats,
+        order: Indices,
+        batches: Any,
+        optimizer: Optimizer = _NO_OPTIMIZER,
+        position: int = 0,
+    ) -> Any:
+        """Learn consecutive batches of `order`, and return the summed loss of each."""
+        inputs, targets, importance = given.inputs, given.targets, given.importance
+        if isinstance(inputs, Feed):
+            start, stop = int(batches["start"][0]), int(batches["stop"][-1])
+            rows, order = order[start:stop], np.arange(-start, stop - start)
+            made = checks.floats(self._make(inputs, rows, position + start), "X")
+            if made.shape != (shape := (len(rows), self._inputs)):
+                raise DataError(f"The feed must make inputs of shape {shape}, not {made.shape}.")
+            inputs = made[:, None]
+            targets, importance = targets[rows], importance[rows] if len(importance) else importance
+        examples = kernels.Examples(inputs, targets, importance, given.class_numbers)
+        shards = len(self.gradients)
+        counters = np.zeros((shards + 1) * kernels.COUNTER_SPACING, np.int64)
+        job = kernels.Job(
+            order, batches, weights, self.gradients, np.zeros((len(batches), shards)), counters
+        )
+        train, threads = kernels.train.compiled, len(self.spaces)
+
+        def join_in(number: int) -> None:
+            first_shard = number * shards // threads
+            train(self.program, examples, optimizer, job, self.spaces[number], first_shard)
+
+        spread(join_in, range(threads), threads)
+        return job.losses.sum(axis=1)
+
+    def _make(self, feed: Feed, rows: Indices, position: int) -> Floats:
+        share = -(-len(rows) // len(self.spaces))
+        starts = range(0, len(rows), share)
+        parts = spread(lambda k: feed.make(rows[k : k + share], position + k), starts, len(starts))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def mean_loss(self, examples: Examples, weights: Floats, most_rows: int | None = None) -> float:
+        """Go over the examples as one batch with no update; the gradient is left in `gradients`."""
+        batches = self._epoch_of_batches(self.rows)
+        batches["scale"] = 0
+        order = np.arange(self.rows)
+        chosen = batches if most_rows is None else batches[batches["start"] < most_rows]
+        loss = sum(
+            self.run(examples, weights, order, chosen[k : k + 1])[0] for k in range(len(chosen))
+        )
+        return float(loss / examples.total_importance)
+
+
+def _workspace(
+    training: TrainingPlan, frames: int, lanes: int, keep_sums: bool
+) -> kernels.Workspace:
+    plan, steps = training.plan, training.backward
+    dense, filters = (
+        steps[steps["op"] == Op.DENSE_GRADIENT],
+        steps[steps["op"] == Op.FILTER_GRADIENT],
+    )
+    turned = max(
+        dense["targets"].max(initial=0) + 2 * 16,
+        (filters["out_width"] * (filters["filters"] + 2 * 16)).max(initial=0),
+    )
+    values = aligned_zeros(frames)
+    return kernels.Workspace(
+        sums=aligned_zeros(frames) if keep_sums else values,
+        values=values,
+        errors=aligned_zeros(frames),
+        scratch=aligned_zeros(int(turned) * lanes),
+        wanted=aligned_zeros(plan.outputs * lanes),
+        importance=aligned_zeros(plan.outputs * lanes),
+    )

@@ -1,0 +1,1 @@
+"""Layers, neurons and connections: the views through which a brain is read and edited."""

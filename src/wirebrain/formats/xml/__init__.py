@@ -1,0 +1,1 @@
+"""Brains as XML, for people to read and write."""

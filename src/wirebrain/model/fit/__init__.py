@@ -1,0 +1,1 @@
+"""Training a recipe: its nets, their early stopping and calibration, and their score."""

@@ -1,0 +1,180 @@
+"""What every kind of data offers: an encoder for its models, and training data to make one."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from wirebrain.brain import Brain, Layer
+from wirebrain.brain.learn.examples import Feed
+from wirebrain.data.tables import Column
+from wirebrain.engine.arrays import Doubles2, Flags, Floats2, Indices
+from wirebrain.errors import OptionError
+from wirebrain.messages import option
+from wirebrain.model.batch import Batch, Numbers, Raw
+from wirebrain.model.heads import Head
+from wirebrain.model.kinds.inputs import Inputs
+from wirebrain.model.options import DATA, KIND_SETTINGS, Option, Options
+from wirebrain.model.recipe import Recipe
+
+GATE = "gate"  # a body's layer of one weight for each input, which training folds into the next
+MOST_HELD_FLOATS = 2**23  # larger inputs are encoded as they are needed
+
+
+class Encoder(ABC):
+    """All that a model knows about its data. It never changes, so threads can share it."""
+
+    noun: ClassVar[str] = "row"
+    reading: ClassVar[Mapping[str, Option]]  # the options of `read` and `read_more`
+    reads_many_files: ClassVar[bool] = False
+    targets: tuple[Head, ...]
+    width: int  # the number of inputs that it makes
+    about: str  # what it reads, in a few words
+    inputs: Inputs
+    columns: tuple[Column, ...] = ()  # of the table that it reads, if it reads one
+
+    @abstractmethod
+    def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
+        """Stream the rows of a file or of an object in memory, in order."""
+
+    @abstractmethod
+    def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
+        """Labelled rows to learn from, and an encoder that knows their new classes and categories.
+
+        New classes and new inputs come after the old ones.
+        """
+
+    @abstractmethod
+    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
+        """The inputs for these rows, or for all."""
+
+    @abstractmethod
+    def check_raw(self, raw: Raw) -> None:
+        """Raise ValueError unless stored rows are safe to encode."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, stored: Any) -> Self: ...
+
+    def add_input(self, brain: Brain, path: str) -> Layer:
+        return brain.input(path, self.width)
+
+    def add_body(self, brain: Brain, source: Layer, recipe: Recipe) -> Layer:
+        """Add what comes before a net's hidden layers, and return the layer that they read."""
+        return source
+
+    def training_inputs(self, raw: Raw, rows: Indices, recipe: Recipe, seed: int) -> Floats2 | Feed:
+        """The inputs for these rows, with any augmentation."""
+        if len(rows) * self.width > MOST_HELD_FLOATS:
+            return Feed(len(rows), lambda some, _: self.encode(raw, rows[some]))
+        return self.encode(raw, rows)
+
+    def variations(
+        self, raw: Raw, rows: Indices, peers: Sequence[Indices], random: np.random.Generator
+    ) -> Raw | None:
+        """Made-up rows near raw[rows], given two `peers` of each. None if repeats do as well."""
+        return None
+
+    def originals(self, raw: Raw) -> Indices:
+        """For each row, the first one of which it is a copy, or else itself."""
+        digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in raw)
+        _, firsts, members = np.unique(np.frombuffer(digests, np.int64), True, True)
+        return firsts[members]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Which outputs belong to each target."""
+        stops = np.cumsum([target.width for target in self.targets]).tolist()
+        return [slice(stop - t.width, stop) for t, stop in zip(self.targets, stops, strict=True)]
+
+    @cached_property
+    def suffixes(self) -> list[str]:
+        """What follows "prediction" and the like in the names of each target's answers."""
+        return [f"_{target.name}" if len(self.targets) > 1 else "" for target in self.targets]
+
+    def wanted(self, truth: Doubles2) -> Floats2:
+        """What the outputs should be: in the form that `Brain.train` takes as Y."""
+        if len(self.targets) == 1 and self.targets[0].activation == "softmax":
+            return truth[:, 0].astype(np.float32)
+        parts = [head.wanted(column) for head, column in zip(self.targets, truth.T, strict=True)]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def can_learn(self, truth: Doubles2) -> Flags:
+        """Which rows have, for every target, a truth that its outputs can give."""
+        each = [t.can_learn(column) for t, column in zip(self.targets, truth.T, strict=True)]
+        return np.asarray(np.all(each, axis=0))
+
+    def decode(self, outputs: Floats2) -> list[Numbers]:
+        """Each target's answer."""
+        wide = outputs.astype(np.float64)
+        return [t.decode(wide[:, span]) for t, span in zip(self.targets, self.spans, strict=True)]
+
+
+class Key(NamedTuple):
+    """A number for each row by which to hold rows out, and the name of its column."""
+
+    name: str
+    values: Numbers
+
+
+@dataclass(kw_only=True)
+class TrainingData(ABC):
+    """Labelled rows, and all that can be said of them before any learning.
+
+    `groups` or `times` say how rows are held out for the score. By `dates` the latest rows are
+    scored as well. `remark` tells what was made of the data, where its `columns` do not.
+    """
+
+    noun: ClassVar[str] = "row"
+    title: ClassVar[str]
+    options: ClassVar[frozenset[str]]  # what it takes of `DATA` and `KIND_SETTINGS`
+    has_costly_nets: ClassVar[bool] = False  # so none can be spared just to find the score
+    batch: Batch
+    targets: tuple[Head, ...]
+    columns: tuple[Column, ...] = ()
+    remark: str = ""
+    notices: list[str] = field(default_factory=list)
+    groups: Key | None = None
+    times: Key | None = None
+    dates: Key | None = None
+
+    @staticmethod
+    @abstractmethod
+    def recognises(source: Any) -> bool: ...
+
+    @classmethod
+    @abstractmethod
+    def read(cls, source: Any, **options: Any) -> Self: ...
+
+    @abstractmethod
+    def recipe(self, **overrides: Any) -> Recipe:
+        """The default recipe for this data, but for the overrides."""
+
+    @abstractmethod
+    def encoder(self, rows: Indices, recipe: Recipe) -> Encoder:
+        """An encoder that knows nothing of the values in any other rows."""
+
+    @abstractmethod
+    def search_space(self, usual: Recipe) -> dict[str, list[Any]]:
+        """What tuning may try for the settings that only this kind has."""
+
+    @classmethod
+    def applicable(cls, options: Options) -> Options:
+        """The options without those of other kinds, which may only be empty or off."""
+        foreign = (DATA.keys() | KIND_SETTINGS.keys()) - cls.options
+        for name in sorted(foreign & options.keys()):
+            if not isinstance(options[name], int | float | list | tuple | dict) or options[name]:
+                raise OptionError(option(name) + f" does not apply to {cls.title}. Leave it out.")
+        return {name: value for name, value in options.items() if name not in foreign}
+
+    def select(self, rows: Indices) -> Self:
+        """Some of the rows, to learn from without a score."""
+        groups = self.groups and Key(self.groups.name, self.groups.values[rows])
+        return replace(self, batch=self.batch.select(rows), groups=groups, times=None, dates=None)

@@ -1,0 +1,39 @@
+"""The forms in which a model takes its inputs outside Python: in an export, or on a page."""
+
+from typing import Any, NamedTuple
+
+from wirebrain.data.tables import Column
+from wirebrain.engine.arrays import Floats
+from wirebrain.model.batch import Numbers
+
+
+class ColumnInputs(NamedTuple):
+    """A float64 for each column. The rest is as `engine.features.Feature` describes."""
+
+    columns: tuple[Column, ...]
+    features: Any
+    lows: Floats
+    slopes: Floats
+
+
+class PixelInputs(NamedTuple):
+    """uint8 of this `shape`, and an input is (level - ground) * gain.
+
+    If they are `ink`, 0 is the paper, and a picture of nothing else gets no answer.
+    """
+
+    shape: tuple[int, int, int]
+    ground: float
+    gain: float
+    are_ink: bool
+    about: str
+
+
+class NumberInputs(NamedTuple):
+    """A float64 for each input, which is (value - centre) * scale."""
+
+    centres: Numbers
+    scales: Numbers
+
+
+Inputs = ColumnInputs | PixelInputs | NumberInputs

@@ -1,0 +1,98 @@
+"""The features that each column becomes.
+
+A number becomes its distance from the median, softly clipped, and piecewise-linear bins,
+which let a small net bend sharply as trees do. A category becomes one input for each value, and a
+date also its place in the week, the year and the day.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wirebrain.data.tables import Column, Layout
+from wirebrain.engine.arrays import Indices
+from wirebrain.engine.features import Feature
+from wirebrain.model.stored import stored_number
+
+MOST_INPUTS = 200_000
+NARROWEST_RAMP = 1e-4  # of the column's spread; a float32 could not place a narrower one
+DAYS_IN_A_YEAR = 365.2425
+_WIDTHS = {Feature.GAP: 1, Feature.EQUALS: 1, Feature.CYCLE: 2}
+
+
+class Piece(NamedTuple):
+    """A `Feature` of one column. A number's ramps run between neighbouring `edges`."""
+
+    op: Feature
+    column: int
+    centre: float = 0.0
+    scale: float = 1.0
+    edges: tuple[float, ...] = ()
+    categories: int = 0
+
+    @property
+    def width(self) -> int:
+        return _WIDTHS.get(self.op) or self.categories or max(len(self.edges), 1)
+
+
+def stored_piece(entry: Any, layout: Layout) -> Piece:
+    piece = Piece(
+        Feature[entry["op"].upper()],
+        range(len(layout.inputs)).index(entry["column"]),
+        stored_number(entry["centre"]),
+        stored_number(entry["scale"]),
+        tuple(map(stored_number, entry["edges"])),
+        range(MOST_INPUTS).index(entry["categories"]),
+    )
+    is_category, edges = piece.op == Feature.CATEGORY, np.array(piece.edges)
+    if is_category != (piece.categories > 0) or (piece.edges and piece.op != Feature.NUMBER):
+        raise ValueError("a feature's parts do not fit its kind")
+    if (np.diff(edges) < NARROWEST_RAMP / 2).any() or (abs(edges) > 1e30).any():
+        raise ValueError("a feature's edges do not rise")
+    return piece
+
+
+def pieces_of(
+    number: int, column: Column, values: NDArray[np.float64], bins: int
+) -> Iterator[Piece]:
+    if column.kind == "category":
+        if column.categories:
+            yield Piece(Feature.CATEGORY, number, categories=len(column.categories))
+    else:
+        filled = np.sort(values[~np.isnan(values)])
+        yield _number(number, filled, bins)
+        if column.kind == "date" and len(filled):
+            span, has_times = filled[-1] - filled[0], bool((filled % 1).any())
+            for period in (1.0,) * has_times + (7.0, DAYS_IN_A_YEAR):
+                if span > period:
+                    yield Piece(Feature.CYCLE, number, 0.0, 1 / period)
+    if column.has_gaps:
+        yield Piece(Feature.GAP, number)
+
+
+def _number(number: int, ordered: NDArray[np.float64], bins: int) -> Piece:
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        # Training says nothing about other values, so they must count for nothing.
+        return Piece(Feature.NUMBER, number, 0.0, 0.0)
+
+    def quantiles(shares: Any, of: NDArray[np.float64] = ordered) -> NDArray[np.float64]:
+        places: Indices = np.rint(np.asarray(shares) * (len(of) - 1)).astype(np.int64)
+        return of[places]
+
+    low, centre, high = quantiles([0.25, 0.5, 0.75]).tolist()
+    # Where most values are the same, the others set the scale.
+    others = ordered[ordered != centre]
+    spread = high - low or float(np.median(abs(others - centre)))
+    scale = 1 / min(max(spread, 1e-300), 1e300)
+    edges: list[float] = []
+    if bins > 1:
+        # A value that fills many bins would leave few for the rest, such as amounts beside zeros.
+        crowded = len(others) < 0.75 * len(ordered)
+        places = quantiles(np.linspace(0, 1, bins + 1), others if crowded else ordered)
+        places = np.unique(np.append(places, [centre] * crowded))
+        for edge in np.clip((places - centre) * scale, -1e9, 1e9).astype(np.float32).tolist():
+            if not edges or edge - edges[-1] >= NARROWEST_RAMP * max(1, abs(edge)):
+                edges.append(edge)
+    return Piece(Feature.NUMBER, number, centre, scale, tuple(edges) if len(edges) > 2 else ())

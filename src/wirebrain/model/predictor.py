@@ -1,0 +1,49 @@
+"""A model at one moment: it answers rows as read, in bounded memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wirebrain.brain import Brain
+from wirebrain.brain.thinking import Snapshot
+from wirebrain.engine.arrays import Floats2
+from wirebrain.model.batch import Batch, Numbers, Raw
+from wirebrain.model.evaluation import Evaluation
+from wirebrain.model.heads import Columns
+from wirebrain.model.kinds import Encoder
+from wirebrain.model.options import Options
+
+ENCODED_FLOATS = 2**22  # how many inputs are held at once
+
+
+class Predictor(NamedTuple):
+    brain: Snapshot
+    encoder: Encoder
+
+    @classmethod
+    def of(cls, brain: Brain, encoder: Encoder) -> "Predictor":
+        return cls(brain.snapshot(), encoder)
+
+    def outputs(self, raw: Raw) -> Floats2:
+        share = max(64, ENCODED_FLOATS // self.encoder.width)
+        starts = range(0, len(raw) or 1, share)
+        parts = [self.brain.run(self.encoder.encode(raw[at : at + share])) for at in starts]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def answers(self, raw: Raw) -> list[Numbers]:
+        return self.encoder.decode(self.outputs(raw))
+
+    def evaluation(self, batch: Batch) -> Evaluation:
+        return Evaluation(self.encoder.targets, self.answers(batch.raw), batch)
+
+    def columns(self, batch: Batch, asked: Options) -> Columns:
+        """What `predict` gives: the batch's ids, then each target's columns."""
+        columns: Columns = {}
+        encoder, answers = self.encoder, self.answers(batch.raw)
+        for head, answer, suffix in zip(encoder.targets, answers, encoder.suffixes, strict=True):
+            columns |= head.columns(answer, batch.answerable, asked, suffix)
+        ids = {
+            f"{name}_given" if name in columns else name: np.array(cells, object)
+            for name, cells in batch.ids.items()
+        }
+        return ids | columns

@@ -1,0 +1,1 @@
+"""Going on learning: new rows, classes and categories, without forgetting the old."""
