@@ -1,3 +1,7 @@
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from reference import picture_brain, random_brain
@@ -5,7 +9,7 @@ from reference import picture_brain, random_brain
 import wirebrain as wb
 from wirebrain.brain.learn.settings import Settings
 from wirebrain.errors import WiringError
-from wirebrain.formats import to_bytes
+from wirebrain.formats import from_bytes, to_bytes
 
 
 def saved(brain):
@@ -53,3 +57,28 @@ def test_a_session_trains_as_train_does():
             pass
     assert session.history.loss == twin.train(X, Y, 7).loss
     assert saved(brain) == saved(twin)
+
+
+@pytest.mark.parametrize("read", [lambda brain: brain.plan, saved])
+def test_other_threads_never_meet_a_half_published_draft(read):
+    brain, done = wb.Brain.layered([2, 3, 3, 2]), threading.Event()
+
+    def keep_reading():
+        while not done.is_set():
+            if isinstance(content := read(brain), bytes):
+                from_bytes(content, "m.brain")
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor(1) as pool:
+        reader = pool.submit(keep_reading)
+        try:
+            for _ in range(150):
+                with brain.draft() as (twin, publish):
+                    twin["in"].grow()
+                    publish()
+                assert brain.plan.inputs == len(brain["in"])
+        finally:
+            done.set()
+            sys.setswitchinterval(usual)
+        reader.result()

@@ -37,7 +37,11 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def describe(brain: "Brain") -> tuple[Description, Arrays]:
-    wiring = brain._wiring
+    with brain._wiring.steady:
+        return _describe(brain._wiring, brain.notes)
+
+
+def _describe(wiring: Wiring, notes: str) -> tuple[Description, Arrays]:
     layers = list(wiring.layers.values())
     numbers = np.zeros(wiring.next_id, np.int32)
     ids = np.concatenate([np.empty(0, np.int64), *(layer.ids for layer in layers)])
@@ -73,7 +77,7 @@ def describe(brain: "Brain") -> tuple[Description, Arrays]:
     description = {
         "timing": wiring.timing,
         "seed": wiring.seed,
-        "notes": brain.notes,
+        "notes": notes,
         "layers": [_describe_layer(layer) for layer in layers],
         "connections": connections,
         "cases": [layer.path for layer, _ in cases],

@@ -72,9 +72,10 @@ class Wiring:
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something worked out from the wiring, and remembered until that changes."""
-        if key not in self._derived:
-            self._derived[key] = make()
-        return self._derived[key]  # type: ignore[no-any-return]
+        if (found := self._derived.get(key)) is None:
+            with self.steady:  # or what was made from a half-changed wiring would be remembered
+                found = self._derived.setdefault(key, make())
+        return found  # type: ignore[no-any-return]
 
     def changed(self) -> None:
         self.version += 1
