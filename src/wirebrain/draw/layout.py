@@ -108,7 +108,7 @@ def columns_of(layers: list[Layer], links: list[tuple[Layer, Layer]]) -> dict[La
     """Each layer one column past all that feed it, once loops are cut, and the outputs last."""
     rank = {layer: (ROLES.index(layer.role), number) for number, layer in enumerate(layers)}
     feeders: dict[Layer, list[Layer]] = {layer: [] for layer in layers}
-    for source, target in links:
+    for source, target in dict.fromkeys(links):
         if source != target:
             feeders[target].append(source)
     while True:

@@ -85,14 +85,12 @@ def scene_of(
     looped = {each.target for each in connections if each.source == each.target}
     for layer in brain.layers:
         stack, _, name = layer.path.rpartition("/")
-        kind = layer.activation if layer.kind == "plain" else layer.kind
         drawn = {
             "id": id_of(layer),
             "name": name,
             "stack": stack,
             "column": columns[layer],
-            "note": f"{len(layer):,} {'input' if layer.role == 'input' else kind}"
-            + "s" * (layer.role == "input" and len(layer) > 1),
+            "note": _note(layer, is_last=columns[layer] == max(columns.values())),
             "frozen": layer.frozen,
             "loops": layer in looped,
             "nodes": [],
@@ -112,6 +110,14 @@ def scene_of(
         "numbers": numbers,
         "smooth": bool(maps),
     }
+
+
+def _note(layer: Layer, is_last: bool) -> str:
+    """An output that feeds a later layer stands among the hidden ones, so it is named."""
+    if layer.role == "input":
+        return counted(len(layer), "input")
+    note = f"{len(layer):,} {layer.activation if layer.kind == 'plain' else layer.kind}"
+    return f"{note}, output" if layer.role == "output" and not is_last else note
 
 
 def _nodes(
