@@ -1,15 +1,12 @@
 """Picture files to small arrays of pixels. Pillow is imported only when a picture is opened."""
 
-from wirebrain.data.pictures.decoding import MAX_PIXELS, Picture, open_picture
-from wirebrain.data.pictures.preparation import KINDS, Preparation
-from wirebrain.data.pictures.reading import PictureBatch, PictureSet, read_labelled, read_unlabelled
+from wirebrain.data.pictures.decoding import Picture, open_picture
+from wirebrain.data.pictures.preparation import Preparation
+from wirebrain.data.pictures.reading import PictureSet, read_labelled, read_unlabelled
 from wirebrain.data.pictures.sources import holds_pictures
 
 __all__ = [
-    "KINDS",
-    "MAX_PIXELS",
     "Picture",
-    "PictureBatch",
     "PictureSet",
     "Preparation",
     "holds_pictures",

@@ -34,16 +34,16 @@ def is_idx_pictures(path: Path) -> bool:
     return len(start) == 4 and start[:2] == b"\0\0" and start[2] in _TYPES and start[3] in (3, 4)
 
 
-def count_pictures(path: Path) -> int:
-    """The number of pictures that the header announces."""
-    with _opened(path) as stream:
-        return _picture_shape(stream, path)[0]
-
-
 def picture_blocks(path: Path) -> Iterator[Pixels]:
     """The pictures in order, a few megabytes at a time, as (n, height, width[, channels])."""
     with _opened(path) as stream:
-        yield from _blocks(stream, path, np.dtype(np.uint8), _picture_shape(stream, path))
+        dtype, shape = _header(stream, path)
+        if dtype != np.uint8 or len(shape) < 3 or shape[3:] > (4,):
+            raise FileError(
+                f"{path} holds {dtype.name} values in the shape {shape}. Pictures must be "
+                "unsigned bytes, (n, height, width) or (n, height, width, channels)."
+            )
+        yield from _blocks(stream, path, dtype, shape)
 
 
 def read_labels(path: Path, count: int) -> NDArray[Any]:
@@ -102,16 +102,6 @@ def _header(stream: io.BufferedIOBase, path: Path) -> tuple[np.dtype[Any], tuple
             f"pictures and {MAX_PIXELS:,} pixels in each. Split it."
         )
     return dtype, shape
-
-
-def _picture_shape(stream: io.BufferedIOBase, path: Path) -> tuple[int, ...]:
-    dtype, shape = _header(stream, path)
-    if dtype != np.uint8 or len(shape) < 3 or shape[3:] > (4,):
-        raise FileError(
-            f"{path} holds {dtype.name} values in the shape {shape}. "
-            "Pictures must be unsigned bytes, (n, height, width) or (n, height, width, channels)."
-        )
-    return shape
 
 
 def _blocks(

@@ -72,9 +72,9 @@ class Preparation:
     def prepare(self, picture: Picture) -> Pixels:
         """One picture as uint8 (height, width, channels)."""
         with quiet_pillow():
-            return self._prepare_alone(picture)
+            return np.asarray(self.finish([self.begin(picture)])[0])
 
-    def begin(self, picture: Picture, name: str) -> Pixels:
+    def begin(self, picture: Picture, name: str = "The picture") -> Pixels:
         """The part of `prepare` that suits worker threads; `finish` does the rest.
 
         A small drawing comes back as plain grey (height, width), since framing a stack of those is
@@ -116,17 +116,13 @@ class Preparation:
         if self.kind == "drawing" and channels == 1 and max(height, width) < 2 * _INK_SIDE:
             return self._frame(stack[..., 0])
         images = (Image.fromarray(one[..., 0] if channels == 1 else one) for one in stack)
-        return np.stack([self._prepare_alone(image) for image in images])
+        return self.finish([self.begin(image) for image in images])
 
     def is_blank(self, pixels: Pixels) -> np.typing.NDArray[np.bool_]:
         """Which of these prepared pictures (n, height, width, channels) are drawings of nothing."""
         if self.kind == "photograph":
             return np.zeros(len(pixels), dtype=bool)
         return np.asarray(~pixels.any(axis=(1, 2, 3)))
-
-    def _prepare_alone(self, picture: Picture) -> Pixels:
-        pixels: Pixels = self.finish([self.begin(picture, "The picture")])[0]
-        return pixels
 
     def _frame(self, grey: Pixels) -> Pixels:
         count, height, width = grey.shape

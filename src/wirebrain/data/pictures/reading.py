@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -142,8 +142,8 @@ def _gather(source: Any, labels: Any) -> tuple[Pixels | list[Entry], list[str], 
     if is_idx(source):
         path = Path(source)
         given = idx.find_labels(path) if labels is None else labels
-        names = _label_names(given, idx.count_pictures(path))
-        return np.concatenate(list(idx.picture_blocks(path))), names, []
+        stack = np.concatenate(list(idx.picture_blocks(path)))
+        return stack, _label_names(given, len(stack)), []
     if labels is None:
         groups, notices = list_classes(source)
         if empty := [name for name, group in groups.items() if not group]:
@@ -205,12 +205,9 @@ def _choose(
     pictures: Pixels | list[Entry], names: Sequence[str], kind: str | None, size: Size | None
 ) -> tuple[Preparation, str]:
     """Choose from a sample that takes from each class in turn."""
-    taken: dict[str, int] = {}
-    turns: list[tuple[int, int, int]] = []
-    for row in np.random.default_rng(0).permutation(len(names)).tolist():
-        taken[names[row]] = taken.get(names[row], 0) + 1
-        turns.append((taken[names[row]], len(turns), row))
-    rows = [row for _, _, row in sorted(turns)]
+    shuffled = np.random.default_rng(0).permutation(len(names))
+    turns = {name: count() for name in set(names)}
+    rows = shuffled[np.argsort([next(turns[names[row]]) for row in shuffled], kind="stable")]
     for start in range(0, len(rows), _SAMPLE):
         sample = [
             pictures[row] if isinstance(pictures, list) else Entry("A picture", pictures[row])

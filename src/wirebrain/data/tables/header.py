@@ -214,8 +214,8 @@ def sheet_table(
     )
     if start.skipped:
         numbers = ", ".join(map(str, start.skipped))
-        plural = "s" * (len(start.skipped) > 1)
-        table.note(f"{name}: skipped {unit}{plural} {numbers}, taken for a title, notes or units.")
+        units = f"{unit}s" if len(start.skipped) > 1 else unit
+        table.note(f"{name}: skipped {units} {numbers}, taken for a title, notes or units.")
     cells = [cell for line in head if line.number >= start.first_line for cell in line.cells][:2000]
     table.decimal = options.decimal or evident_decimal(cells)
     if table.decimal is None and (doubtful := next(filter(is_ambiguous, cells), None)):

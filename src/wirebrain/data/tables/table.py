@@ -148,7 +148,8 @@ class Table:
     ) -> str:
         rows = np.flatnonzero(strays)
         others = ", ".join(map(str, lines[rows[1:6]])) + (" and more" if len(rows) > 6 else "")
-        also = f" (likewise {self.unit}{'s' * (len(rows) > 2)} {others})" if others else ""
+        units = f"{self.unit}s" if len(rows) > 2 else self.unit
+        also = f" (likewise {units} {others})" if others else ""
         return f"{self.cite(index, cells, lines, int(rows[0]))}, which is not a {kind}{also}."
 
     def check_finite(self, index: int, values: Floats, lines: Integers) -> None:

@@ -6,7 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -118,11 +118,9 @@ def _records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[t
 
 def _head_records(lines: list[str], separator: str) -> list[Line]:
     records: list[Line] = []
-    try:
+    with suppress(csv.Error):  # The wrong separator, or a fault that reading the rows will report.
         for line, _ in islice(_records(lines, separator), HEAD_ROWS):
             records.append(line)
-    except csv.Error:
-        pass  # The wrong separator, or a fault that reading the rows will report by line.
     return records
 
 

@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial, reduce
 from typing import IO, Any
 
@@ -151,27 +152,26 @@ def open_workbook(
 def open_parquet(name: str, opener: Callable[[], IO[bytes]], options: ReadOptions) -> Table:
     import pyarrow.parquet as pq
 
-    def damaged(error: Exception) -> FileError:
-        return FileError(f"Cannot read {name} as Parquet: {error}. Copy or save it again.")
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        try:
+            with opener() as stream:
+                yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            problem = f"Cannot read {name} as Parquet: {error}. Copy or save it again."
+            raise FileError(problem) from error
 
-    try:
-        with opener() as stream:
-            fields = [f for f in pq.read_schema(stream) if not f.name.startswith("__index_level_")]
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise damaged(error) from error
+    with opened() as file:
+        fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
     names = [field.name for field in fields]
 
     def chunks() -> Iterator[Chunk]:
         done = 0
-        try:
-            with opener() as stream:
-                file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
-                for batch in file.iter_batches(rows_per_chunk(len(names)), columns=names):
-                    lines = np.arange(len(batch)) + done + 1
-                    done += len(batch)
-                    yield Chunk([_arrow_cells(array) for array in batch.columns], lines)
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise damaged(error) from error
+        with opened() as file:
+            for batch in file.iter_batches(rows_per_chunk(len(names)), columns=names):
+                lines = np.arange(len(batch)) + done + 1
+                done += len(batch)
+                yield Chunk([_arrow_cells(array) for array in batch.columns], lines)
 
     tests = {"int": pa.types.is_integer, "float": pa.types.is_floating, "bool": pa.types.is_boolean}
     types = {i: kind for i, f in enumerate(fields) for kind, test in tests.items() if test(f.type)}
