@@ -7,7 +7,7 @@ from wirebrain.files import PathLike, write_file
 from wirebrain.lessons import letters_story, multiplexer_story, perceptron_story
 from wirebrain.lessons.letters import LETTERS, Letters, letter_gif
 from wirebrain.lessons.multiplexer import Multiplexer
-from wirebrain.lessons.patterns import pattern_picture, read_pattern
+from wirebrain.lessons.patterns import read_pattern
 from wirebrain.lessons.perceptron import GATES, Perceptron
 from wirebrain.lessons.steps import Step
 
@@ -19,7 +19,6 @@ __all__ = [
     "Multiplexer",
     "Perceptron",
     "Step",
-    "pattern_picture",
     "read_pattern",
     "write_files",
 ]

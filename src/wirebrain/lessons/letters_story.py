@@ -7,7 +7,7 @@ from wirebrain.brain import Brain
 from wirebrain.engine.arrays import Floats2
 from wirebrain.lessons import plots
 from wirebrain.lessons.letters import LETTERS, Letters, blank, tricky_letters
-from wirebrain.lessons.shapes import ShapeReader
+from wirebrain.lessons.shapes import read_by_shape
 from wirebrain.lessons.steps import Step, signed
 
 CYCLES = 100
@@ -106,7 +106,7 @@ def steps() -> Iterator[Step]:
         plot=partial(plots.grids, {how.title(): each for how, each in tricky.items()}),
     )
 
-    by_shape = ShapeReader(lesson.patterns).answers(each for *_, each in shown)
+    by_shape = read_by_shape(lesson.patterns, [each for *_, each in shown])
     rows = zip(shown, one_layer, by_shape, strict=True)
     yield Step(
         "Seeing the shape",

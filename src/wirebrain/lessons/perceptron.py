@@ -3,7 +3,7 @@
 import numpy as np
 
 from wirebrain.brain import Brain, Layer, checks
-from wirebrain.engine.arrays import Floats, Floats2
+from wirebrain.engine.arrays import Floats
 
 ROWS = ((0, 0), (0, 1), (1, 0), (1, 1))
 GATES = {"AND": (0, 0, 0, 1), "OR": (0, 1, 1, 1), "XOR": (0, 1, 1, 0)}
@@ -24,7 +24,7 @@ class Perceptron:
         self._build(bias, hidden)
 
     def _build(self, bias: bool, hidden: bool) -> None:
-        self.brain, self.cycles = Brain(notes=NOTES * (not hidden)), 0
+        self.brain, self.cycles = Brain(notes="" if hidden else NOTES), 0
         source = self.brain.input("in", ["x", "y"])
         if hidden:
             middle = self.brain.hidden("hidden", HIDDEN_NEURONS, "tanh", bias)
@@ -123,8 +123,3 @@ class Perceptron:
         along = 2 * VIEW[1] * np.array([-weights[1], weights[0]]) / length
         (x0, y0), (x1, y1) = (nearest - along).tolist(), (nearest + along).tolist()
         return (x0, y0), (x1, y1)
-
-    def answer_map(self, cells: int = 200) -> Floats2:
-        """The output over `VIEW` as (y, x), with the lowest y first."""
-        axis = np.linspace(*VIEW, checks.whole(cells, "cells", 2, 2000))
-        return self.brain.run(np.dstack(np.meshgrid(axis, axis)).reshape(-1, 2)).reshape(cells, -1)

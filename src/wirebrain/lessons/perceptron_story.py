@@ -5,6 +5,7 @@ from functools import partial
 
 from wirebrain.errors import counted
 from wirebrain.lessons import plots
+from wirebrain.lessons.maps import neuron_maps
 from wirebrain.lessons.perceptron import HIDDEN_NEURONS, ROWS, TEACHING_RATE, VIEW, Perceptron
 from wirebrain.lessons.steps import PATIENCE, Step, cycles_until, signed
 
@@ -18,14 +19,12 @@ def learn(lesson: Perceptron) -> int | None:
 
 def _step(lesson: Perceptron, title: str, text: str) -> Step:
     table = [["x", "y", "sum", "got", lesson.gate, ""]]
-    for (x, y), total, got, wanted in zip(
-        ROWS, lesson.sums, lesson.outputs, lesson.wanted, strict=True
-    ):
-        table.append(
-            [f"{x}", f"{y}", signed(total), f"{got}", f"{wanted}", "wrong" * (got != wanted)]
-        )
     points = dict(zip(ROWS, lesson.wanted, strict=True))
-    plot = partial(plots.plane, title, lesson.answer_map(), VIEW, points, lesson.line)
+    for (x, y), total, got in zip(ROWS, lesson.sums, lesson.outputs, strict=True):
+        verdict = "" if got == points[x, y] else "wrong"
+        table.append([f"{x}", f"{y}", signed(total), f"{got}", f"{points[x, y]}", verdict])
+    answers = neuron_maps(lesson.brain, VIEW, 200)["out"][0]
+    plot = partial(plots.plane, title, answers, VIEW, points, lesson.line)
     return Step(title, text, table, plot=plot)
 
 

@@ -68,11 +68,11 @@ def plane(
     """The answer at every point as a shade, the rows as dots, and the border between answers."""
     figure = _figure(5, 5.2)
     axes, extent = figure.subplots(), (*view, *view)
-    axes.imshow(answers, _scale(), vmin=0, vmax=1, alpha=0.35, origin="lower", extent=extent)
+    axes.imshow(answers, _scale(), vmin=-1, vmax=1, alpha=0.35, extent=extent)
     if line:
         axes.plot(*zip(*line, strict=True), color=INK, linewidth=2)
-    elif answers.min() < 0.5 < answers.max():
-        axes.contour(answers, [0.5], colors=INK, linewidths=2, extent=extent)
+    elif answers.min() < 0 < answers.max():
+        axes.contour(answers, [0], colors=INK, linewidths=2, origin="upper", extent=extent)
     for (x, y), answer in wanted.items():
         axes.scatter(x, y, 420, POSITIVE if answer else NEGATIVE, edgecolors=PAPER, zorder=3)
         axes.text(x, y, str(answer), color=PAPER, weight="bold", ha="center", va="center_baseline")

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.engine.arrays import Flags, Floats2
 from wirebrain.errors import DataError, listing
-
-if TYPE_CHECKING:
-    from wirebrain.data.tables import Dataset
 
 SPAN = (-3.0, 3.0)
 REACH = 2.6  # how far from the middle points lie, before noise
@@ -91,7 +88,7 @@ class PointTable:
         from wirebrain.data.tables import open_table, survey
 
         table = open_table(source)
-        data: Dataset = survey(table, target=[])
+        data = survey(table, target=[])
         columns = list(zip(data.layout.inputs, data.values.T, strict=True))
         self.numbers = {each.name: values for each, values in columns if each.kind == "number"}
         if len(self.numbers) < 2:

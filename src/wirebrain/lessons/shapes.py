@@ -16,25 +16,22 @@ def _drawing(pattern: Floats2) -> "Image":
     return pattern_picture(pattern, scale=6, margin=2)
 
 
-class ShapeReader:
-    """Trains on making: from the patterns alone, each turned a little and with a thinner pen."""
+def read_by_shape(patterns: Mapping[str, Floats2], shown: Iterable[Floats2]) -> list[str]:
+    """A name for each one `shown`, or "" for none of them.
 
-    def __init__(self, patterns: Mapping[str, Floats2]) -> None:
-        from PIL import ImageFilter
+    The net learns from the patterns alone, each turned a little and with a thinner pen.
+    """
+    from PIL import ImageFilter
 
-        from wirebrain.model.training import train
+    from wirebrain.model.training import train
 
-        drawings = {
-            name: [
-                drawing.rotate(turn, fillcolor=255)
-                for drawing in (_drawing(each), _drawing(each).filter(ImageFilter.MaxFilter(5)))
-                for turn in _TURNS
-            ]
-            for name, each in patterns.items()
-        }
-        self.model = train(drawings, pictures="drawing")
-
-    def answers(self, patterns: Iterable[Floats2]) -> list[str]:
-        """A name for each pattern, or "" for none of them."""
-        predictions = self.model.predict([_drawing(each) for each in patterns])["prediction"]
-        return [name if isinstance(name, str) else "" for name in predictions]
+    drawings = {
+        name: [
+            drawing.rotate(turn, fillcolor=255)
+            for drawing in (_drawing(each), _drawing(each).filter(ImageFilter.MaxFilter(5)))
+            for turn in _TURNS
+        ]
+        for name, each in patterns.items()
+    }
+    answers = train(drawings, pictures="drawing").predict([_drawing(each) for each in shown])
+    return [name if isinstance(name, str) else "" for name in answers["prediction"]]
