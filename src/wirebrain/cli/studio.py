@@ -1,6 +1,5 @@
 """The command that starts the studio."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,8 +25,4 @@ def studio(
         opened = load(model), model.name
     from wirebrain.studio.server import serve
 
-    def announce(url: str, folder: Path) -> None:
-        print(url, flush=True)
-        print(f"The studio keeps your work in {folder}. Ctrl-C stops it.", file=sys.stderr)
-
-    serve(opened, port, browser=not no_browser, announce=announce)
+    serve(opened, port, browser=not no_browser)

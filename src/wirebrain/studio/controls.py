@@ -103,21 +103,17 @@ def bar(
         bench.pause()
         reset[1]()
 
+    def play_looks() -> dict[str, Any]:
+        icon, label = ("pause", "Pause") if bench.is_playing else ("play_arrow", "Play")
+        return {"icon": icon, "aria-label": label, "title": None}
+
     with box("card bar"):
         with box("transport"):
             view.button(reset[0], start_again, "replay", "icon")
             play = view.button("Play", bench.play_or_pause, "play_arrow", "icon play", edits=False)
-            looks = {False: ("play_arrow", "Play"), True: ("pause", "Pause")}
-            view.props(
-                play,
-                lambda: dict(
-                    zip(("icon", "aria-label"), looks[bench.is_playing], strict=True), title=None
-                ),
-            )
+            view.props(play, play_looks)
             view.hold_button(*step, "skip_next")
-            with box("count"):
-                text(count[0], "caption")
-                view.text(lambda: f"{count[1]():,}", "figure").props("data-testid=count")
+            view.figure(count[0], lambda: f"{count[1]():,}", "count").props("data-testid=count")
         with box("row settings"):
             yield
 

@@ -72,8 +72,9 @@ def option_fields(
             listed("sheet", {name: name for name in sheets})
         for name, values in _FOR_ALL.items():
             listed(name, values)
-        for name, usual in () if sheets else _FOR_TEXT.items():
-            typed(name, usual)
+        if not sheets:
+            for name, usual in _FOR_TEXT.items():
+                typed(name, usual)
 
 
 async def read_or_ask(view: View, upload: Upload, read: Callable[[Choices], T]) -> T | None:

@@ -5,9 +5,9 @@ import html
 import importlib
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -123,22 +123,18 @@ def _listen(port: int | None) -> socket.socket:
         ) from error
 
 
-def _open_browser(url: str, folder: Path) -> None:
-    """By way of a private file, because other users can read a command line."""
-    path = folder / "open.html"
-    path.touch(0o600)
-    path.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
-    threading.Thread(target=webbrowser.open, args=[path.as_uri()], daemon=True).start()
+def _announce(url: str, folder: Path, browser: bool) -> None:
+    print(url, flush=True)
+    print(f"The studio keeps your work in {folder}. Ctrl-C stops it.", file=sys.stderr)
+    if browser:  # by way of a private file, because other users can read a command line
+        path = folder / "open.html"
+        path.touch(0o600)
+        path.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
+        threading.Thread(target=webbrowser.open, args=[path.as_uri()], daemon=True).start()
 
 
-def serve(
-    opened: "tuple[Model, str] | None" = None,
-    port: int | None = None,
-    *,
-    browser: bool = True,
-    announce: Callable[[str, Path], object] = print,
-) -> None:
-    """Run until Ctrl-C. `announce` is given the address, and the folder that keeps the work."""
+def serve(opened: "tuple[Model, str] | None", port: int | None, *, browser: bool) -> None:
+    """Print the address, and run until Ctrl-C."""
     with _listen(port) as listener, closing(Store(usual_folder())) as store:
         # Connections inherit this. Without it, a small message can wait 40 ms for the one before.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -170,9 +166,7 @@ def serve(
             show_welcome_message=False,
         )
         url = f"http://{HOST}:{port}/{start}?token={token}"
-        app.on_startup(lambda: announce(url, store.folder))
-        if browser:
-            app.on_startup(lambda: _open_browser(url, store.folder))
+        app.on_startup(lambda: _announce(url, store.folder, browser))
         config = uvicorn.Config(
             Guard(outer, token, port),
             log_level="error",  # the access log would print the token

@@ -87,6 +87,11 @@ class View:
         label = text("", classes)
         return self.watch(label, get, label.set_text)
 
+    def figure(self, caption: str, get: Callable[[], str], classes: str = "") -> ui.label:
+        with box(classes):
+            text(caption, "caption")
+            return self.text(get, "figure")
+
     def only_if(self, element: E, get: Callable[[], bool]) -> E:
         return self.watch(element, get, element.set_visibility)
 

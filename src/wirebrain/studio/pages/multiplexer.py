@@ -107,7 +107,7 @@ class MultiplexerBench(Bench):
             return self._note_in_turn(wrong)
         if lesson.lamps != self.target:
             return Note(f"Train until the lamps show {self.target} for switches {lesson.switches}.")
-        for lost in (setting for setting in wrong if setting in self.known):
+        if lost := next((setting for setting in wrong if setting in self.known), None):
             return Note(
                 f"It forgot! {lost} now gives {answers[lost]} instead of {self.own[lost]}. Both "
                 "answers live in the same weights, so learning one wore the other away.",

@@ -134,7 +134,7 @@ def _scene(bench: PerceptronBench) -> dict[str, Any]:
 def _plane(lesson: Perceptron) -> dict[str, Any]:
     mistakes = lesson.mistakes
     points = [
-        [*row, wanted, "wrong" * (row in mistakes)]
+        [*row, wanted, "wrong" if row in mistakes else ""]
         for row, wanted in zip(ROWS, lesson.wanted, strict=True)
     ]
     return {

@@ -270,9 +270,7 @@ def _scores(view: View, bench: PlaygroundBench) -> None:
             "Held-out loss": partial(shown, game.loss, True, ".3f"),
             "Held-out right": partial(shown, game.accuracy, True, ".0%"),
         }.items():
-            with box():
-                text(name, "caption")
-                view.text(get, "figure").props(f"data-testid={name.lower().replace(' ', '-')}")
+            view.figure(name, get).props(f"data-testid={name.lower().replace(' ', '-')}")
     chart = Curves("epoch", low=0).classes("short")
     view.watch(chart, lambda: bench.chart_key, lambda _: chart.show(curves()))
 

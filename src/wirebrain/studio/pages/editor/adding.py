@@ -102,8 +102,9 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
                 "Reads from", sources, brain.inputs[0].path if brain.inputs else NOTHING
             )
             target = select("Feeds", targets, NOTHING)
-            for widget in (activation, source) if is_layer else ():
-                widget.bind_enabled_from(role, "value", lambda chosen: chosen != "input")
+            if is_layer:
+                for widget in (activation, source):
+                    widget.bind_enabled_from(role, "value", lambda chosen: chosen != "input")
         text(HINTS[kind], "hint")
         with box("row end"):
             button("Cancel", dialog.close)

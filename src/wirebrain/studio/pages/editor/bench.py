@@ -35,6 +35,7 @@ SETTINGS = ("name", "inputs", "examples", "teaching_rate", "training_rate", "rep
 class EditorBench(Bench):
     page = "editor"
     play_changes_work = False
+    frame_seconds = 1 / 8
 
     def start(self) -> None:
         self.teaching_rate, self.training_rate, self.repeats = 0.01, 0.03, 10
@@ -102,10 +103,6 @@ class EditorBench(Bench):
     @property
     def has_memory(self) -> bool:
         return len(self.brain.plan.remembered) > 0
-
-    @property
-    def frame_seconds(self) -> float:
-        return 1 / 8
 
     def inputs_of(self, layer: Layer) -> list[float]:
         return [*self.inputs.get(layer.path, ()), *[0.0] * len(layer)][: len(layer)]

@@ -7,6 +7,7 @@ import numpy as np
 from nicegui import ui
 
 from wirebrain.brain import Dendrite, Group, Layer, Neuron
+from wirebrain.brain.wiring import parents
 from wirebrain.errors import NotFoundError, counted
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Heat, heat
@@ -106,19 +107,14 @@ class Inspector:
         self.view.field(notes, lambda: brain.notes, partial(setattr, brain, "notes"), "notes")
 
     def _tree(self, layers: list[Layer]) -> None:
-        listed = set()
+        links: dict[str, tuple[str, str]] = {}
+        for layer in layers:
+            links |= {path: (f"/{path}", "o_layers") for path in parents(layer.path)}
+            links[layer.path] = id_of(layer), "o_view_agenda"
         with box("tree"):
-            for layer in layers:
-                names = layer.path.split("/")
-                for depth, name in enumerate(names):
-                    if (path := "/".join(names[: depth + 1])) not in listed:
-                        listed.add(path)
-                        id_, icon = (
-                            (id_of(layer), "o_view_agenda")
-                            if path == layer.path
-                            else (f"/{path}", "o_layers")
-                        )
-                        self._link(name, id_, icon).style(f"margin-left: {18 * depth}px")
+            for path, (id_, icon) in links.items():
+                *groups, name = path.split("/")
+                self._link(name, id_, icon).style(f"margin-left: {18 * len(groups)}px")
 
     def _layer(self, layer: Layer) -> None:
         view = self.view
@@ -153,12 +149,9 @@ class Inspector:
     def _neuron(self, neuron: Neuron) -> None:
         view, layer = self.view, neuron.layer
         with box("scores"):
-            for name in ("axon",) if layer.role == "input" else ("sum", "axon"):
-                with box():
-                    text(name, "caption")
-                    view.text(
-                        partial(lambda name: signed(getattr(neuron, name), 3), name), "figure"
-                    )
+            if layer.role != "input":
+                view.figure("sum", lambda: signed(neuron.sum, 3))
+            view.figure("axon", lambda: signed(neuron.axon, 3))
             self._link("Its layer", id_of(layer))
         if layer.role == "input":
             return
@@ -195,7 +188,7 @@ class Inspector:
                         made.enabled = 0 <= start < len(dendrites)
         for dendrite in dendrites[first : first + DENDRITES_AT_ONCE]:
             with box("row even"):
-                name = name_of(dendrite.source) + ", delayed" * dendrite.delayed
+                name = name_of(dendrite.source) + (", delayed" if dendrite.delayed else "")
                 self._number(f"From {name}", dendrite, "weight")
                 reading = partial(lambda each: f"reads {signed(each.value)}", dendrite)
                 view.text(reading, "hint").style("flex: none")
@@ -206,11 +199,9 @@ class Inspector:
         view = self.view
 
         def count() -> int:
-            return (
-                sum(len(c.wanted) for c in part.cases)
-                if isinstance(part, Layer)
-                else len(part.cases)
-            )
+            if isinstance(part, Layer):
+                return sum(len(each.wanted) for each in part.cases)
+            return len(part.cases)
 
         with box("row apart"):
             view.text(lambda: counted(count(), "case"), "caption")
@@ -251,7 +242,7 @@ class Inspector:
         with self.view.dialog("Cases" if replaces else "Add cases") as dialog:
             text(
                 f"One to a line: a value for each of {', '.join(reads[:8])}"
-                f"{' and so on' * (given > 8)}; "
+                f"{' and so on' if given > 8 else ''}; "
                 f"then an arrow; then the {counted(wanted, 'output')} wanted.",
                 "muted",
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from wirebrain.brain import Layer, Neuron, checks
 from wirebrain.brain.learn.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
-from wirebrain.errors import WirebrainError, counted
+from wirebrain.errors import WirebrainError
 from wirebrain.messages import message_of
 from wirebrain.studio.components import CHART_COLOURS, Curves, Grid
 from wirebrain.studio.pages.editor.bench import EditorBench
@@ -140,14 +140,10 @@ def _explain(view: View, bench: EditorBench) -> None:
         rows = []
         for update in map(found.__getitem__, islice(thinking, MOST_NEURONS_SHOWN)):
             neuron, figures = update.neuron, (update.sum, update.axon, update.error)
-            bias = ["bias", 1, neuron.bias, update.error, update.bias_change]
-            lines: list[list[Any]] = [
-                *(
-                    [name_of(d.dendrite.source), *d[1:]]
-                    for d in update.dendrites[:MOST_DENDRITES_SHOWN]
-                ),
-                *[bias] * neuron.layer.has_bias,
-            ]
+            dendrites = update.dendrites[:MOST_DENDRITES_SHOWN]
+            lines: list[list[Any]] = [[name_of(d.dendrite.source), *d[1:]] for d in dendrites]
+            if neuron.layer.has_bias:
+                lines.append(["bias", 1, neuron.bias, update.error, update.bias_change])
             start: list[Any] = [name_of(neuron), *figures]
             for line in lines or [[""] * 5]:
                 rows.append([c if isinstance(c, str) else signed(c, 4) for c in start + line])
@@ -163,14 +159,13 @@ def _explain(view: View, bench: EditorBench) -> None:
         number = (number + 1) % count
         view.refresh()
 
+    over_time = "Values and errors are the last thought's; gradients add up all. "
     with view.dialog("The arithmetic of one update", "wide") as dialog:
         text(
             "A neuron's error is how fast the loss rises with its sum. Gradient = value x error, "
             f"and change = -{bench.training_rate:g} x gradient. "
-            + "Values and errors are the last thought's; gradients add up all. "
-            * bench.has_memory
-            + f"Shown: up to {counted(MOST_NEURONS_SHOWN, 'neuron')} from the outputs back, with "
-            f"{MOST_DENDRITES_SHOWN} dendrites each.",
+            f"{over_time if bench.has_memory else ''}Shown: up to {MOST_NEURONS_SHOWN} neurons "
+            f"from the outputs back, with {MOST_DENDRITES_SHOWN} dendrites each.",
             "muted",
         )
         view.part(lambda: (number, bench.brain.weights.tobytes()), build)
