@@ -92,7 +92,7 @@ def _losses(progress: "Progress") -> str:
 
 
 def unused_name(stem: str, extension: str = ".brain") -> Path:
-    names = (Path(f"{stem}{f'-{n}' * (n > 1)}{extension}") for n in itertools.count(1))
+    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}{extension}") for n in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))
 
 

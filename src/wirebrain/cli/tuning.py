@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from wirebrain.model.tuning.search import Trial
 
 MOST_LINES = 10
-_MEASURES = {"accuracy": "Accuracy", "rmse": "RMSE", "error": "Error"}
 
 
 def _changes_text(changes: dict[str, Any]) -> str:
@@ -48,9 +47,9 @@ def leaderboard_text(tuning: "Tuning") -> str:
         outcome = "The best trial beats the defaults by more than luck explains."
     else:
         outcome = "The best trial's gain could be luck: the defaults may be just as good."
-    table = common.aligned(
-        [("", _MEASURES[tuning.measure], "Gain", "Noise", "", "Changes"), *lines]
-    )
+    title = "error" if tuning.measure == "error" else tuning.scores[0].about.title
+    header = "", title[0].upper() + title[1:], "Gain", "Noise", "", "Changes"
+    table = common.aligned([header, *lines])
     return f"{counted(len(board), 'trial')}, cross-validated:\n{table}\n{outcome}"
 
 

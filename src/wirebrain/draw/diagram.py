@@ -95,19 +95,18 @@ def _layer_shapes(place: Place, ground: str) -> Iterator[Shape]:
         yield Text(place.x, place.top + place.height / 2 + 4, extent(layer))
         return
     for neuron, label in zip(layer, place.labels, strict=True):
-        hint = printable(neuron.label) + f", bias {neuron.bias:.3g}" * layer.has_bias
+        hint = printable(neuron.label) + (f", bias {neuron.bias:.3g}" if layer.has_bias else "")
         y = place.y_of(neuron.index)
         yield Box(left, y - NEURON / 2, place.width, NEURON, NEURON / 2, pen, hint)
         if label:
             yield Text(place.x, y + 4, label, 11)
 
 
-def _dendrites(connections: list[Connection]) -> Iterator[_Dendrite]:
-    for each in connections:
-        weights = each.weights
-        ends = np.indices(weights.shape).reshape(2, -1) if each.kind == "dense" else each.pairs
-        columns = *ends, weights.ravel(), np.broadcast_to(each.delayed, weights.size)
-        yield from map(_Dendrite, *(column.tolist() for column in columns))
+def dendrites_of(connection: Connection) -> Iterator[_Dendrite]:
+    weights, is_dense = connection.weights, connection.kind == "dense"
+    ends = np.indices(weights.shape).reshape(2, -1) if is_dense else connection.pairs
+    columns = *ends, weights.ravel(), np.broadcast_to(connection.delayed, weights.size)
+    return map(_Dendrite, *(column.tolist() for column in columns))
 
 
 class _Wires:
@@ -126,7 +125,7 @@ class _Wires:
         for ends, connections in links.items():
             source, target = (places[end] for end in ends)
             if source.labels and target.labels and len(drawn) < MOST_LINES:
-                drawn += [(source, target, each) for each in _dendrites(connections)]
+                drawn += [(source, target, each) for c in connections for each in dendrites_of(c)]
             else:
                 self._add_band(source, target, connections)
         drawn.sort(key=lambda each: abs(each[2].weight))
@@ -141,7 +140,7 @@ class _Wires:
         opacity = 0.45 + 0.45 * strength if weight else 1
         pen = Pen(colour, 0.8 + 2.7 * strength, "none", opacity, dendrite.delayed)
         start, end = source.y_of(dendrite.source), target.y_of(dendrite.target)
-        hint = f"{weight:.3g}" + ", delayed" * dendrite.delayed
+        hint = f"{weight:.3g}, delayed" if dendrite.delayed else f"{weight:.3g}"
         self._add_route(source, target, start, end, pen, hint)
 
     def _add_band(self, source: Place, target: Place, connections: list[Connection]) -> None:

@@ -136,8 +136,8 @@ def _sized(layer: Layer, column: int, fold: bool) -> Place:
         return Place(layer, column, None, width, height)
     labels = [shortened(name) for name in layer.names or [""] * len(layer)]
     if layer.activation == "mixed":
-        pairs = zip(labels, layer, strict=True)
-        labels = [f"{label}: " * bool(label) + neuron.activation for label, neuron in pairs]
+        pairs = zip(labels, (neuron.activation for neuron in layer), strict=True)
+        labels = [f"{label}: {kind}" if label else kind for label, kind in pairs]
     width = max(NEURON, *(text_width(label, 11) + 14 for label in labels))
     return Place(layer, column, labels, width, len(layer) * PITCH - PITCH + NEURON)
 

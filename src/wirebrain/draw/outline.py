@@ -47,7 +47,7 @@ def extent(layer: Layer) -> str:
 def window_text(connection: Connection) -> str:
     size, stride = connection.window["size"], connection.window["stride"]
     is_pooling = connection.kind != "convolution"
-    text = f"{size}x{size} {connection.kind}{' pooling' * is_pooling}"
+    text = f"{size}x{size} {connection.kind}{' pooling' if is_pooling else ''}"
     return text if stride == (size if is_pooling else 1) else f"{text}, stride {stride}"
 
 
@@ -81,7 +81,7 @@ def _drawn(branches: list[_Branch], margin: str) -> Iterator[str]:
 
 
 def _summary(layer: Layer) -> str:
-    facts = [f"{extent(layer)} {layer.role} neuron{'s' * (len(layer) > 1)}"]
+    facts = [f"{extent(layer)} {layer.role} {'neurons' if len(layer) > 1 else 'neuron'}"]
     if names := layer.names:
         facts[0] += f" ({printable(listing(names, _MOST_NAMES))})"
     if layer.activation == "mixed":
@@ -95,7 +95,7 @@ def _summary(layer: Layer) -> str:
         facts.append(f"fires above {layer.threshold:g}")
     if cases := sum(len(each.wanted) for each in layer.cases):
         facts.append(counted(cases, "case"))
-    return ", ".join(facts + ["frozen"] * layer.frozen)
+    return ", ".join([*facts, "frozen"] if layer.frozen else facts)
 
 
 def _sources(connections: list[Connection]) -> Iterator[str]:

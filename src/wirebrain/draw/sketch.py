@@ -151,5 +151,5 @@ def _svg_element(shape: Box | Curve | Text) -> str:
     style = f'fill="{pen.fill}" stroke="{pen.stroke}" stroke-width="{pen.width:.2g}"'
     style += f' opacity="{pen.opacity:.2g}"' * (pen.opacity < 1)
     style += f' stroke-dasharray="{_DASHES[0]} {_DASHES[1]}"' * pen.dashed
-    hint = f"<title>{escape(shape.hint)}</title>" * bool(shape.hint)
+    hint = f"<title>{escape(shape.hint)}</title>" if shape.hint else ""
     return f"<{tag} {form} {style}>{hint}</{tag}>"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wirebrain.brain import Brain, Connection, Dendrite, Layer, Neuron
+from wirebrain.draw.diagram import dendrites_of
 from wirebrain.draw.layout import columns_of
 from wirebrain.engine.arrays import Floats, Floats2, Floats3
 from wirebrain.errors import NotFoundError, counted
@@ -150,11 +151,9 @@ def _links(connections: list[Connection]) -> list[list[Any]]:
             key = id_of(source), id_of(target), bool(np.any(each.delayed))
             bundles[key] = bundles.get(key, 0) + weights.size
             continue
-        ends = each.pairs if each.kind == "pairs" else np.indices(weights.shape).reshape(2, -1)
-        columns = (*ends, np.broadcast_to(each.delayed, weights.size), weights.ravel())
         links += [
             [f"{i}:{source.path}", f"{j}:{target.path}", delayed, round(weight, 3), ""]
-            for i, j, delayed, weight in zip(*(column.tolist() for column in columns), strict=True)
+            for i, j, weight, delayed in dendrites_of(each)
         ]
     return links + [
         [*key, 0, counted(size, "weight") if size else "pooling"] for key, size in bundles.items()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from wirebrain.brain import checks
 from wirebrain.brain.connecting import End
 from wirebrain.brain.lowering import run_bounds
-from wirebrain.brain.records import Listed, Window
+from wirebrain.brain.records import Listed
 from wirebrain.engine.arrays import Flags, Floats, Indices
 from wirebrain.errors import DataError, NotFoundError, counted
 
@@ -59,12 +59,9 @@ class Connection:
     @property
     def window(self) -> dict[str, int]:
         """For convolution and pooling: its size, stride and padding."""
-        window = self._ends[1].layer.window
-        return (
-            {"size": window.side, "stride": window.stride, "padding": window.padding}
-            if window
-            else {}
-        )
+        if window := self._ends[1].layer.window:
+            return {"size": window.side, "stride": window.stride, "padding": window.padding}
+        return {}
 
     @property
     def weights(self) -> Floats:
@@ -120,9 +117,8 @@ def all_connections(brain: "Brain") -> Iterator[Connection]:
     slots = brain._wiring.slots()
     for block in brain._wiring.blocks:
         if not isinstance(block, Listed):
-            ends = (End(layer, layer.ids, True) for layer in (block.source, block.target))
-            kind = block.kind if isinstance(block, Window) else "dense"
-            yield Connection(brain, kind, *ends, block.delayed, block.at)  # type: ignore[call-arg,arg-type]
+            source, target = (End(layer, layer.ids, True) for layer in (block.source, block.target))
+            yield Connection(brain, block.kind, source, target, block.delayed, block.at)
             continue
         listed = block.columns(0)
         owners = slots.layer_by_id[listed.sources], slots.layer_by_id[listed.targets]

@@ -188,7 +188,7 @@ def _add_window(parent: Element, layer: Layer, window: Connection, brain: Brain)
     is_shadowed = any(f"{group}/{source}" in brain for group in parents(layer.path))
     shared = {
         "name": _short_name(layer),
-        "from_": "/" * is_shadowed + escape(source),
+        "from_": escape(f"/{source}" if is_shadowed else source),
         "size": window.window["size"],
         "stride": window.window["stride"],
         "activation": layer.activation,
