@@ -376,3 +376,13 @@ def test_a_net_on_every_pixel_of_a_camera_trains():
     X[:, :150_000] += 0.2 * classes[:, None] - 0.1
     brain.train(X[:8], classes[:8], 3)
     assert_array_equal(brain.run(X).argmax(axis=1), classes)
+
+
+def test_inputs_that_saturate_their_neurons_are_named_with_the_repair():
+    X = np.linspace(1000, 9000, 50)[:, None]
+    with pytest.warns(wb.WirebrainWarning, match='saturate the tanh neurons of "hidden1".*Scale'):
+        wb.Brain.layered([1, 8, 1], "tanh", "linear").train(X, X / 9000, 1)
+    wb.Brain.layered([1, 8, 1], "tanh", "linear").train((X - X.mean()) / X.std(), X / 9000, 1)
+    small = wb.Brain.layered([1, 8, 1], "tanh", "linear")
+    small.connections[0].weights = 1e-4
+    small.train(X, X / 9000, 1)

@@ -133,7 +133,7 @@ def test_examples_train_and_replace_nothing(run):
     [
         (TRAIN, "wirebrain.model.kinds.read_training_data", None),
         (TRAIN + " -o m.brain", "wirebrain.model.fit.budget.Budget.tell", "m"),
-        ("learn pets.brain pets.csv --forget", "wirebrain.model.update.lesson._read", None),
+        ("learn pets.brain pets.csv --forget", "wirebrain.model.update.intake._read", None),
         ("learn pets.brain pets.csv --forget", "wirebrain.model.fit.budget.Budget.tell", "pets"),
         ("teach multiplexer.xml", "wirebrain.Brain.teach", "multiplexer-taught"),
     ],

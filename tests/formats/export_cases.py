@@ -130,6 +130,23 @@ def _picture_model(kind, channels):
     return wb.Model(brain, encoder), list(pictures)
 
 
+def _trend_model():
+    """Lines, logarithms, a floor at zero, a code for gaps, and a lookup."""
+    random = np.random.default_rng(0)
+    (x, size), shop = random.uniform(1, 10, (2, 900)), random.integers(150, size=900)
+    frame = pd.DataFrame({"x": x, "size": size, "shop": [f"s{k}" for k in shop]})
+    frame = frame.assign(left=60 - 5 * x, area=size**2 * np.exp(shop % 3 / 50), odd=shop % 2)
+    frame.loc[::40, "x"] = -999
+    model = wb.train(frame, ["left", "area", "odd"], **QUICK)
+    left, area, _ = model.targets
+    assert left.trend and left.never_negative and area.log_floor and area.trend[-1].is_log
+    rows = frame[:8].assign(
+        x=[-999, None, 5, 11, 50, -30, 2, 3], size=[5, 30, None, 0, -4, 2, 1e9, 3]
+    )
+    rows.loc[:1, "shop"] = ["unknown", None]
+    return model, rows
+
+
 @cache
 def model_and_rows(name):
     """A model, and data for it with gaps, unknown categories and wild values."""
@@ -141,6 +158,8 @@ def model_and_rows(name):
         )
         rows = np.random.default_rng(0).normal([1e9, 0], size=(9, 2))
         return wb.Model(wb.Brain.layered([2, 5, 1], output="tanh"), encoder), rows
+    if name == "trends":
+        return _trend_model()
     if name == "awkward":
         random = np.random.default_rng(0)
         frame = pd.DataFrame({column: random.normal(size=200) for column in AWKWARD})
@@ -163,6 +182,7 @@ MODELS = [
     "several",
     "grown",
     "awkward",
+    "trends",
     "scaled",
     "drawing",
     "photograph",

@@ -35,7 +35,7 @@ def test_new_classes_categories_and_gaps_join_the_old(ensemble, keep):
     new.loc[0, "x"] = np.nan
     learnt = model.learn(new, None if keep else animals(), notify=[].append)
     assert learnt.new_classes == ("dog",)
-    assert (learnt.before["new"][0].value, learnt.after["new"][0].value) == (0, 1)
+    assert (learnt.before[0].value, learnt.after[0].value) == (0, 1)
     assert model.brain is brain
     assert model.evaluate(animals(ALL, seed=2, colours=["red", "blue"]))["accuracy"] > 0.97
     assert len(model.kept or ()) == 4 * keep
@@ -93,7 +93,7 @@ def test_rows_that_it_has_met_are_never_called_held_out(keep):
     table = pd.DataFrame(random.normal(size=(900, 8))).add_prefix("x")
     table["label"] = random.choice(["a", "b"], 900)
     old, fresh = table[:300], table[300:]
-    model = wb.train(old, ensemble=1, epochs=60, keep=keep)
+    model = wb.train(old, ensemble=1, epochs=60, keep=keep, notify=len)
     again = model.learn(old, None if keep else old)
     assert "held-out" not in str(again)
     assert model.summary.scores == []
@@ -178,4 +178,81 @@ def test_a_correction_that_contradicts_the_old_rows_is_not_pressed():
     table = pd.DataFrame({"x": np.random.default_rng(0).random(600)}).eval("y = 10 * x")
     model, notices = wb.train(table, "y", **QUICK), []
     model.learn([{"x": 0.5, "y": 50}], old=table, notify=notices.append)
-    assert notices == ["This goes against the old examples, so it is learnt only in part."]
+    assert notices == ["This goes against what the model knows, so it is learnt only in part."]
+    assert model.evaluate(table)["rmse"] < 0.1
+
+
+def noisy(rows, seed, rare=False):
+    """A weak signal under much noise, which hard training would learn by heart."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 6))).add_prefix("x")
+    y = table.x0 + np.sin(2 * table.x1) + random.normal(0, 1, rows)
+    return table.assign(y=100 + 10 * y, label=np.where(y > (2.4 if rare else 0), "yes", "no"))
+
+
+@pytest.mark.parametrize(("target", "measure"), [("label", "log_loss"), ("y", "rmse")])
+@pytest.mark.parametrize(("size", "keep"), [(60, 0), (60, 30), (4, 30)])
+def test_ten_rounds_of_ordinary_rows_do_no_harm(target, measure, size, keep):
+    table, fresh, other = noisy(1400, 0), noisy(4000, 1), "y" if target == "label" else "label"
+    model = wb.train(table[:800], target, ignore=other, keep=keep, ensemble=2, layers=(48,))
+    before = model.evaluate(fresh, notify=len)[measure]
+    for start in range(800, 800 + 10 * size, size):
+        model.learn(table[start : start + size], None if keep else table[:start], notify=len)
+    assert model.evaluate(fresh, notify=len)[measure] < 1.03 * before
+
+
+def test_many_rows_like_the_old_ones_are_a_gain():
+    table, fresh = noisy(3100, 0).drop(columns="label"), noisy(4000, 1)
+    model = wb.train(table[:100], "y", **QUICK, notify=len)
+    before = model.evaluate(fresh, notify=len)["rmse"]
+    (score,) = model.learn(table[100:], table[:100], notify=len).after
+    after = model.evaluate(fresh, notify=len)["rmse"]
+    assert after < 0.95 * before
+    assert score.value == pytest.approx(after, rel=0.08)
+
+
+@pytest.mark.parametrize("keep", [0, 30])
+def test_an_extra_zero_is_named_and_spoils_no_other_answers(keep):
+    table, fresh, notices = noisy(1000, 0).drop(columns="label"), noisy(4000, 1), []
+    model = wb.train(table, "y", keep=keep, **QUICK)
+    before = model.evaluate(fresh, notify=len)["rmse"]
+    learnt = model.learn(
+        fresh[:1].eval("y = 10 * y"), None if keep else table, notify=notices.append
+    )
+    assert model.evaluate(fresh[1:], notify=len)["rmse"] < 1.03 * before
+    assert (len(notices), learnt.after) == (1, [])
+
+
+def test_class_weights_are_remembered():
+    table, fresh = noisy(3000, 0, rare=True).drop(columns="y"), noisy(4000, 1, rare=True)
+    model = wb.train(table[:1000], class_weights="balanced", keep=30, **QUICK)
+    model = from_bytes(saved(model), "m.brain")
+    model.learn(table[1000:], notify=len)
+    assert model.evaluate(fresh, notify=len)["classes"]["yes"]["recall"] > 0.7
+
+
+@pytest.mark.parametrize("ensemble", [1, 3])
+def test_one_new_class_after_another(ensemble):
+    model = wb.train(animals(["ant", "bee"]), keep=20, ensemble=ensemble, layers=(32,), notify=len)
+    for name in ("cat", "dog"):
+        assert model.learn(animals([name], 60)).new_classes == (name,)
+    assert model.evaluate(animals(ALL, seed=2))["accuracy"] > 0.97
+
+
+def test_a_trend_ends_where_new_rows_show_a_plateau():
+    x = np.linspace(0, 20, 400)
+    table = pd.DataFrame({"x": x, "y": 3 * np.minimum(x, 10) - 5})
+    model = wb.train(table[:200], "y", **QUICK)
+    model.learn(table[200:], table[:200], notify=len)
+    answers = model.predict({"x": [5, 15, 100]}, notify=len)["prediction"]
+    assert answers.tolist() == pytest.approx([10, 25, 25], abs=0.5)
+
+
+def test_new_stores_join_a_lookup():
+    effects = np.random.default_rng(0).normal(0, 5, 220)
+    stores = np.tile(np.arange(220), 12)
+    table = pd.DataFrame({"store": [f"s{k}" for k in stores], "y": effects[stores]})
+    table["y"] += np.random.default_rng(1).normal(0, 0.5, len(table))
+    model = wb.train(table[stores < 200], "y", **QUICK, notify=len)
+    model.learn(table[stores >= 200], table[stores < 200], notify=len)
+    assert from_bytes(saved(model), "m.brain").evaluate(table[stores >= 200])["rmse"] < 1

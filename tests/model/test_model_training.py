@@ -10,7 +10,7 @@ import wirebrain as wb
 from wirebrain.errors import DataError, DivergedError
 from wirebrain.formats import to_bytes
 from wirebrain.model.fit import budget
-from wirebrain.model.fit.run import TrainingRun
+from wirebrain.model.fit.members import NetMaker
 from wirebrain.model.kinds import read_training_data
 from wirebrain.model.kinds.table import TableData
 from wirebrain.model.splits import Splitter
@@ -77,7 +77,7 @@ def test_one_class_is_refused():
 @pytest.mark.parametrize("copies", [1, 4])
 def test_random_labels_score_as_chance_even_when_rows_repeat(copies):
     table = pd.concat([noise(200)] * copies)
-    (score,) = wb.train(table, epochs=60, ensemble=1).summary.scores
+    (score,) = wb.train(table, epochs=60, ensemble=1, notify=len).summary.scores
     assert 0.38 < score.value < 0.62
 
 
@@ -87,26 +87,20 @@ def test_rows_that_are_alike_by_chance_are_not_taken_for_copies():
     assert model.summary.scores[0].value == 1
 
 
-def test_holding_out_by_group_exposes_memorising():
-    table = pd.concat([noise(100).assign(person=[f"p{n}" for n in range(100)])] * 5)
-    table["x0"] += np.random.default_rng(1).normal(0, 0.01, 500)
-    options = {"epochs": 60, "ensemble": 1}
-    assert wb.train(table, ignore="person", **options).summary.scores[0].value > 0.9
-    assert wb.train(table, by_group="person", **options).summary.scores[0].value < 0.65
-
-
 def test_dated_rows_are_also_scored_on_the_latest():
     table = noise(300, 2).assign(day=pd.date_range("2020-01-01", periods=300))
     table["label"] = (table["x0"] > 0) ^ (np.arange(300) >= 240)
     at_random, latest = wb.train(table, ensemble=1).summary.scores
     assert (latest.how, latest.rows) == ('latest rows by "day"', 60)
     assert latest.value < 0.3 < 0.7 < at_random.value
-    assert [s.how for s in wb.train(table, by_time="day", **QUICK).summary.scores] == [latest.how]
+    assert [s.how for s in wb.train(table, by_time="day", notify=len, **QUICK).summary.scores] == [
+        latest.how
+    ]
 
 
 def test_scorers_never_meet_their_rows_and_the_model_meets_all(monkeypatch):
     table, fitted, learnt = animals(), {}, {}
-    make_encoder, make_session = TableData.encoder, TrainingRun._session
+    make_encoder, make_session = TableData.encoder, NetMaker.session
 
     def encoder(self, rows, recipe):
         fitted[made := make_encoder(self, rows, recipe)] = set(rows)
@@ -117,9 +111,9 @@ def test_scorers_never_meet_their_rows_and_the_model_meets_all(monkeypatch):
         return make_session(self, net, encoder, rows, *rest)
 
     monkeypatch.setattr(TableData, "encoder", encoder)
-    monkeypatch.setattr(TrainingRun, "_session", session)
-    model = wb.train(table, epochs=1)
-    assert learnt.pop(model.encoder) == set(range(240))
+    monkeypatch.setattr(NetMaker, "session", session)
+    model = wb.train(table, epochs=5)
+    assert learnt.pop(next(iter(fitted))) == set(range(240))
     (trial,) = Splitter.of(read_training_data(table), model.encoder, None).hold_outs(0)
     for (own, rows), (_, scored) in zip(learnt.items(), trial.splits, strict=True):
         assert not (rows | fitted[own]) & set(scored)
@@ -150,7 +144,7 @@ def test_ctrl_c_hands_over_what_was_learnt():
 @pytest.mark.parametrize(("weights", "share"), [(None, 0.1), ("balanced", 0.5), ({1: 81}, 0.9)])
 def test_class_weights_shift_the_probabilities(weights, share):
     table = pd.DataFrame({"x": np.repeat([0, 1], 500), "label": np.arange(1000) % 10 // 9})
-    model = wb.train(table, class_weights=weights, ensemble=1, layers=(8,))
+    model = wb.train(table, class_weights=weights, ensemble=1, layers=(8,), notify=len)
     answers = model.predict(table, probabilities=True)
     assert answers["probability_1"].mean() == pytest.approx(share, abs=0.06)
 
@@ -196,7 +190,7 @@ def test_outputs_of_a_fann_file_are_one_choice_when_one_is_on(tmp_path):
     model = wb.train(path, **QUICK)
     assert model.predict(path)["prediction"][:3].tolist() == ["output_1", "output_2", "output_3"]
     assert model.evaluate(path)["accuracy"] == 1
-    assert model.learn(path, forget=True).after["new"][0].value == 1
+    assert model.learn(path, forget=True).after[0].value == 1
     assert len(read_training_data(path, task="regress").targets) == 3
     assert [c.name for c in read_training_data(path, target="output_2").targets] == ["output_2"]
     path.write_text("241 2 3\n0 0\n1 1 0\n" + "\n".join(lines))

@@ -10,7 +10,6 @@ import pytest
 from sklearn.datasets import load_digits, load_wine
 
 import wirebrain as wb
-from wirebrain.model.heads import ClassHead, NumberHead
 from wirebrain.model.kinds import read_training_data
 from wirebrain.model.kinds.base import Key
 from wirebrain.model.splits import Splitter
@@ -32,7 +31,7 @@ def wirebrain(folder, *words):
 
 def splits_of(data):
     encoder = data.encoder(np.arange(len(data.batch)), data.recipe())
-    return final_and_folds(Splitter.of(data, encoder, None), False, 0)
+    return final_and_folds(Splitter.of(data, encoder, None), 0)
 
 
 def test_copies_of_coin_flips_score_as_chance():
@@ -86,7 +85,7 @@ def test_groups_stay_whole_and_time_runs_forward():
 
 
 def test_the_noise_is_that_of_a_paired_test():
-    usual, accuracy = np.repeat([1.0, 0.0], [20, 80]), ClassHead("y").from_mean_error
+    usual, accuracy = np.repeat([1.0, 0.0], [20, 80]), lambda error: 1 - error
     errors = {0: usual, 1: np.zeros(100), 2: np.repeat([1.0, 0.0], [19, 81])}
     clear, slight, defaults = search.leaderboard(
         errors, [{}, {"a": 1}, {"a": 2}], accuracy, np.arange(100)
@@ -100,7 +99,7 @@ def test_the_noise_is_that_of_a_paired_test():
     best, _ = search.leaderboard(
         {0: np.full(9, 4.0), 1: np.ones(9)},
         [{}, {"a": 1}],
-        NumberHead("y", scale=10).from_mean_error,
+        lambda error: 10 * error**0.5,
         np.arange(9),
     )
     assert (best.score, best.gain) == pytest.approx((10, 10))

@@ -154,4 +154,4 @@ def test_values_are_spelt_as_in_the_table():
     date, word = Column("d", "date", "input"), Column("w", "category", "input", categories=("x",))
     cells = [(365, date), (0.5, date), (0, word), (-1, word), (np.nan, word)]
     spelt = ["1971-01-01", "1970-01-01 12:00:00", "x", "(other)", "(gap)"]
-    assert [findings.spelt_cell(*cell) for cell in cells] == spelt
+    assert [column.spelt(value) for value, column in cells] == spelt

@@ -13,6 +13,7 @@ from wirebrain.brain.connecting import End, add_window, connector
 from wirebrain.brain.learn import teaching
 from wirebrain.brain.learn.examples import examples_for
 from wirebrain.brain.learn.explaining import Explanation, explain
+from wirebrain.brain.learn.saturation import warn_of_saturation
 from wirebrain.brain.learn.settings import History, LayerSettings, ProgressCallback, Settings
 from wirebrain.brain.lowering import plan_of
 from wirebrain.brain.records import LayerRecord, Shape
@@ -489,6 +490,8 @@ class Brain:
             held_out = None if validation is None else examples_for(self._wiring, *validation)
         except DataError as error:
             raise DataError(f"In validation: {error}") from None
+        if not self._wiring.epochs_trained:  # later, large sums may be what it has learnt
+            warn_of_saturation(self, examples)
         loss_of = loss_function(self._wiring, held_out) if held_out else None
         session = Session(self._wiring, examples, settings)
         return train_to_the_end(session, loss_of, patience, progress)

@@ -58,20 +58,21 @@ def recipe_text(recipe: "Recipe") -> str:
 
 
 def scores_text(scores: Iterable["Score"]) -> str:
-    scores = list(scores)
-    lines = [f'"{s.target}" on {s.rows:,} {s.how or "rows"}: {s}' for s in scores[:MOST_LINES]]
-    return "\n".join(
-        lines + [f"and {len(scores) - MOST_LINES:,} more"] * (len(scores) > MOST_LINES)
-    )
+    lines = [f'"{s.target}" on {s.rows:,} {s.how or "rows"}: {s}' for s in scores]
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [f"and {len(lines) - MOST_LINES:,} more"]
+    return "\n".join(lines)
 
 
 _FIGURES = {
     "balanced_accuracy": "balanced accuracy {:.1%}",
     "macro_f1": "macro F1 {:.3f}",
     "roc_auc": "ROC AUC {:.3f}",
+    "average_precision": "average precision {:.3f}",
     "log_loss": "log loss {:.3f}",
     "mae": "mean absolute error {:,.6g}",
     "r2": "R squared {:.3f}",
+    "within_90_interval": "{:.1%} within the 90% interval",
 }
 
 
@@ -97,4 +98,25 @@ def details_text(figures: Mapping[str, Any]) -> str:
         )
         for name, f in classes
     ]
-    return f"{text}\n{aligned([('Class', 'Precision', 'Recall', 'F1', 'Rows'), *rows])}"
+    return (
+        f"{text}\n{aligned([('Class', 'Precision', 'Recall', 'F1', 'Rows'), *rows])}"
+        + _thresholds_text(figures)
+    )
+
+
+def _thresholds_text(figures: Mapping[str, Any]) -> str:
+    if "thresholds" not in figures:
+        return ""
+    rows = [
+        (
+            f"{each['threshold']:g}",
+            f"{each['precision']:.1%}",
+            f"{each['recall']:.1%}",
+            f"{each['rows']:,}",
+        )
+        for each in figures["thresholds"]
+        if each["rows"]
+    ]
+    table = aligned([("Threshold", "Precision", "Recall", "Rows"), *rows])
+    rarer = figures["rarer_class"]
+    return f'\n  Answering "{rarer}" from each probability on, as --threshold does:\n{table}'

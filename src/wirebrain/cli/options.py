@@ -82,7 +82,7 @@ def takes(options: Mapping[str, Option]) -> Callable[[Callable[..., None]], Call
             command(**given)
 
         *own, _ = inspect.signature(command).parameters.values()
-        flags = [_parameter(each) for each in options.values() if each.type != Type.PYTHON_ONLY]
+        flags = [_parameter(each) for each in options.values() if each.help]
         vars(run)["__signature__"] = inspect.Signature([*own, *flags])
         run.__annotations__ = {each.name: each.annotation for each in [*own, *flags]}
         return run

@@ -53,6 +53,8 @@ def train(data: DataFile, output: Output = None, report: Report = None, **option
         common.save_interrupted(interruption.model, output, common.stem_of(data))
     if model.summary and model.summary.scores:
         show(describing.scores_text(model.summary.scores))
+        if model.summary.scores[0].rare and len(model.targets[0].classes) == 2:
+            say("To find more of the rare class, give predict a --threshold. See evaluate.")
     common.save_model(model, output, common.stem_of(data))
     if report:
         common.write_report(model, model.held_out, report, data)

@@ -12,7 +12,7 @@ from wirebrain.cli import common, describing
 from wirebrain.cli.common import DataFile, ModelFile, Report, show
 from wirebrain.cli.options import takes
 from wirebrain.errors import OptionError, counted, listing
-from wirebrain.model.options import PREDICT, READING
+from wirebrain.model.options import EVALUATE, PREDICT
 
 
 @takes(PREDICT)
@@ -46,7 +46,7 @@ def predict(
             write_csv(parts, stream)
 
 
-@takes(READING)
+@takes(EVALUATE)
 def evaluate(
     model: ModelFile,
     data: DataFile,
@@ -93,6 +93,8 @@ def info(model: ModelFile) -> None:
         show(f"This file holds {counted(len(loaded.kept), 'training example')}, kept for learn.")
     elif encoder:
         show("It stores no training rows or pictures.")
+    if encoder:
+        show(f"Of the training data it holds {encoder.holds}.")
     show(outline(loaded.brain))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wirebrain.engine.arrays import Doubles2, Floats, Indices
 from wirebrain.engine.compiling import kernel
-from wirebrain.engine.features import FAR, FEATURE, SOFT_LIMIT, Feature
+from wirebrain.engine.features import FEATURE, SOFT_LIMIT, Feature
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import at_least, at_most, load, splat, store
 
@@ -17,6 +17,7 @@ def encode(
     features: Annotated[Any, FEATURE, 1],
     lows: Floats,
     slopes: Floats,
+    table: Floats,
     values: Doubles2,
     rows: Indices,
     width: int,
@@ -33,7 +34,7 @@ def encode(
             is_gap = math.isnan(value)
             if feature.op == Feature.NUMBER:
                 z = 0.0 if is_gap else (value - feature.centre) * feature.scale
-                x = np.float32(min(max(z, -FAR), FAR))
+                x = np.float32(min(max(z, feature.low), feature.high))
                 for k in range(1, feature.count, WIDTH):
                     ramp = (x - load(lows, feature.first + k)) * load(slopes, feature.first + k)
                     store(inputs, at + k, at_most(at_least(ramp, 0), 1) - 0.5)
@@ -51,5 +52,10 @@ def encode(
                 angle = 2 * math.pi * ((value - feature.centre) * feature.scale % 1)
                 inputs[at] = 0 if is_gap else math.sin(angle)
                 inputs[at + 1] = 0 if is_gap else math.cos(angle)
+            elif feature.op == Feature.LOOKUP:
+                is_listed = 0 <= value < feature.categories
+                row = feature.entry + (int(value) if is_listed else 0) * feature.count
+                for k in range(feature.count):
+                    inputs[at + k] = table[row + k] if is_listed else 0
             else:
                 raise NotImplementedError("encode has no such feature")

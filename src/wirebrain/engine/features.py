@@ -11,7 +11,7 @@ FAR = 1e15  # a wild x is cut here, so that its square is still a float32
 class Feature(IntEnum):
     """What fills `count` inputs from `first` on, given the float64 value of `column`."""
 
-    # x = float32((value - centre) * scale), or 0 for a gap. The first input is
+    # x = float32(clip((value - centre) * scale, low, high)), or 0 for a gap. The first input is
     # x / sqrt(1 + (x / SOFT_LIMIT)^2); each further input i is
     # clip((x - lows[i]) * slopes[i], 0, 1) - 0.5.
     NUMBER = 0
@@ -23,6 +23,8 @@ class Feature(IntEnum):
     EQUALS = 3
     # The sine and cosine of 2 pi (value - centre) * scale; both 0 for a gap.
     CYCLE = 4
+    # Row `value` of the (categories, count) numbers at table[entry]; all 0 for any other value.
+    LOOKUP = 5
 
 
 FEATURE = np.dtype(
@@ -33,6 +35,10 @@ FEATURE = np.dtype(
         ("count", "i8"),
         ("centre", "f8"),
         ("scale", "f8"),
+        ("low", "f8"),
+        ("high", "f8"),
+        ("entry", "i8"),
+        ("categories", "i8"),
     ],
     align=True,
 )

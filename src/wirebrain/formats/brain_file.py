@@ -11,7 +11,7 @@ from wirebrain.brain import schema
 from wirebrain.errors import FileError, WirebrainError
 from wirebrain.model.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added to what a model holds, so a bare brain is still written as 1
 KEY = "wirebrain"  # one key, because safetensors writes several in no fixed order
 # What a description that is valid JSON, but nonsense, makes its readers raise.
 NONSENSE = (
@@ -45,7 +45,7 @@ def to_brain_file(model: Model) -> bytes:
     arrays = {
         name: np.ascontiguousarray(array) for name, array in (brain_arrays | extra_arrays).items()
     }
-    description = {"format": FORMAT_VERSION, "brain": brain, **extras}
+    description = {"format": FORMAT_VERSION if extras else 1, "brain": brain, **extras}
     if not np.isfinite(arrays["weights"]).all():
         raise FileError(
             "Some weights are not finite, so this brain cannot be saved. Set them first."
@@ -61,7 +61,7 @@ def from_brain_file(content: bytes, name: str) -> Model:
             raise ValueError("it is another program's safetensors file")
         description = json.loads(header["__metadata__"][KEY])
         version = description["format"]
-        if version == FORMAT_VERSION:
+        if version in range(1, FORMAT_VERSION + 1):
             arrays = safetensors.numpy.load(content)
             if description.pop("checksum") != checksum_of(description, arrays):
                 raise ValueError("it has changed since it was saved")

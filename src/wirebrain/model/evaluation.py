@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wirebrain.engine.arrays import Indices
 from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.heads import MEASURES, Head, Score
+from wirebrain.model.options import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,24 +24,36 @@ class Evaluation(Mapping[str, Any]):
     targets: tuple[Head, ...]
     answers: list[Numbers]
     batch: Batch
+    asked: Options | None = None  # such as a threshold
 
     def compared(self, number: int) -> tuple[Numbers, NDArray[Any]]:
         """One target's truth, and its answers in the same form."""
-        got = self.targets[number].predicted(self.answers[number], self.batch.answerable)
+        got = self.targets[number].predicted(
+            self.answers[number], self.batch.answerable, self.asked
+        )
         return self.batch.truth[:, number], got
 
-    def scores(self, how: str = "", guesses: Numbers | None = None) -> list[Score]:
-        """The headline score of each target. `guesses` is by default the best constant answer."""
+    def scores(
+        self, how: str = "", guesses: Numbers | None = None, units: Indices | None = None
+    ) -> list[Score]:
+        """The headline score of each target. `guesses` is by default the best constant answer.
+
+        Rows of equal `units` err together, so they count for less in the interval.
+        """
         found = []
         for number, target in enumerate(self.targets):
             truth, got = self.compared(number)
             guess = target.guess(truth) if guesses is None else guesses[:, number]
-            found.append(target.score(truth, got, guess, how))
+            rows = _independent_rows(target.row_errors(truth, got, truth), units)
+            found.append(target.score(truth, got, self.answers[number], guess, how, rows))
         return found
 
-    def row_errors(self) -> Numbers:
+    def row_errors(self, whole: Numbers) -> Numbers:
         """For each row, the mean of its targets' `row_errors`."""
-        errors = [t.row_errors(*self.compared(number)) for number, t in enumerate(self.targets)]
+        errors = [
+            t.row_errors(*self.compared(number), whole[:, number])
+            for number, t in enumerate(self.targets)
+        ]
         return np.asarray(np.mean(errors, axis=0))
 
     @cached_property
@@ -50,7 +64,9 @@ class Evaluation(Mapping[str, Any]):
                 "interval": [score.low, score.high],
                 "guess": score.guess,
             }
-            | self.targets[number].details(*self.compared(number), self.answers[number])
+            | self.targets[number].details(
+                *self.compared(number), self.answers[number], self.batch.raw
+            )
             for number, score in enumerate(self.scores())
         }
         if len(each) == 1:
@@ -73,6 +89,15 @@ class Evaluation(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return "\n".join(f"{score.target}: {score}" for score in self.scores())
+
+
+def _independent_rows(errors: Numbers, units: Indices | None) -> float:
+    """How many separate rows would fix the mean error as well as these do."""
+    if units is None:
+        return len(errors)
+    off, count = errors - errors.mean(), len(np.unique(units))
+    together = np.sum(np.bincount(units, off) ** 2)
+    return float(np.clip(len(off) * (off @ off) / together, count, len(off))) if together else count
 
 
 def guesses_for(targets: tuple[Head, ...], learnt: Numbers, rows: int) -> Numbers:

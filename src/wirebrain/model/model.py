@@ -1,7 +1,7 @@
 """The `Model`: a brain together with the encoder that reads data for it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,14 +10,15 @@ from wirebrain.brain import Brain
 from wirebrain.brain.schema import Arrays, Description
 from wirebrain.engine.arrays import Floats2
 from wirebrain.engine.plan import Plan
-from wirebrain.errors import DataError, OptionError, WiringError
-from wirebrain.messages import Notify, option, warn
+from wirebrain.errors import DataError, WiringError
+from wirebrain.messages import Notify, warn
+from wirebrain.model.answering import answer_columns, check_asked, explanation_columns
 from wirebrain.model.batch import Batch, joined
 from wirebrain.model.evaluation import Evaluation
 from wirebrain.model.heads import Columns, Head
 from wirebrain.model.kinds import Encoder, encoder_from_json
 from wirebrain.model.kinds.plain import PlainEncoder
-from wirebrain.model.options import ANSWERS, LEARN, among, checked
+from wirebrain.model.options import ANSWERS, LEARN, Options, checked
 from wirebrain.model.parts import Parts
 from wirebrain.model.predictor import Predictor
 from wirebrain.model.summary import Summary
@@ -25,7 +26,7 @@ from wirebrain.model.summary import Summary
 if TYPE_CHECKING:
     import pandas as pd
 
-    from wirebrain.model.update.lesson import Learnt
+    from wirebrain.model.update.outcome import Learnt
 
 
 class Model:
@@ -88,41 +89,54 @@ class Model:
 
     def encode(self, source: Any, *, notify: Notify = warn, **options: Any) -> Floats2:
         """The numbers that the brain gets for each row or picture."""
-        return self.encoder.encode(self.read(source, notify=notify, **options).raw)
+        encoder = self.encoder
+        return encoder.encode(joined(list(_batches(encoder, source, False, notify, options))).raw)
 
     def predict(self, source: Any, *, notify: Notify = warn, **options: Any) -> "pd.DataFrame":
         """One row of answers for each row or picture of `source`, in order.
 
         probabilities=True: add a column for each class.
         min_confidence: below this the answer is None, for "none of these".
+        threshold: of two classes, answer the rarer from this probability on.
+        interval: for a number, add `lower` and `upper`, which hold the truth this often.
+        explain=True: add `reasons`, the three inputs that moved the answer most.
         notify: takes each notice about the data; by default they are warnings.
         The other options say how to read a table, as for `wb.train`.
         """
-        import pandas as pd
-
-        parts = self.predict_stream(source, notify=notify, **options)
-        frames = [pd.DataFrame(part, copy=False) for part in parts]
-        answers = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
-        if isinstance(source, pd.DataFrame) and len(source) == len(answers):
-            answers.index = source.index
-        return answers
+        return _frame(source, self.predict_stream(source, notify=notify, **options))
 
     def predict_stream(
         self, source: Any, *, notify: Notify = warn, **options: Any
     ) -> Iterator[Columns]:
         """`predict` in chunks, each a dict of arrays, for files too large to hold."""
+        now, asked = self._asked(options, ANSWERS)
+        for batch in _batches(now.encoder, source, False, notify, options):
+            yield answer_columns(now, batch, asked)
+
+    def explain(
+        self, source: Any, *, target: str | None = None, notify: Notify = warn, **options: Any
+    ) -> "pd.DataFrame":
+        """Why each row got its answer: what each column adds to `base`, a usual row's answer.
+
+        Each row adds up to the answer; for classes, to its confidence. Of several targets,
+        name one.
+        """
+        now, asked = self._asked(options, ["threshold"])
+        batches = _batches(now.encoder, source, False, notify, options)
+        return _frame(source, (explanation_columns(now, batch, asked, target) for batch in batches))
+
+    def _asked(self, options: Options, names: Iterable[str]) -> tuple[Predictor, Options]:
+        """Take the options about answers out, which leaves those about reading."""
         now = self.predictor()
-        options = checked(options, {**ANSWERS, **now.encoder.reading}, "This model")
-        if options.get("min_confidence", 0) > 1:
-            raise OptionError(option("min_confidence") + " must lie from 0 to 1.")
-        for batch in _batches(
-            now.encoder, source, False, notify, among(options, now.encoder.reading)
-        ):
-            yield now.columns(batch, options)
+        asked = checked(
+            {name: options.pop(name) for name in names if name in options}, ANSWERS, "This model"
+        )
+        check_asked(now.encoder.targets, asked)
+        return now, asked
 
     def evaluate(self, source: Any, *, notify: Notify = warn, **options: Any) -> Evaluation:
-        """How well it answers labelled rows or pictures."""
-        now = self.predictor()
+        """How well it answers labelled rows or pictures, with any `threshold` as for `predict`."""
+        now, asked = self._asked(options, ["threshold"])
         batch = joined(list(_batches(now.encoder, source, True, notify, options)))
         labelled = np.flatnonzero(~np.isnan(batch.truth).any(axis=1))
         if not len(labelled):
@@ -130,7 +144,7 @@ class Model:
         if lacking := len(batch) - len(labelled):
             notify(f"Left out {lacking:,} of {len(batch):,} rows, for want of a target.")
             batch = batch.select(labelled)
-        return now.evaluation(batch)
+        return now.evaluation(batch, asked)
 
     def learn(
         self, source: Any, old: Any = None, *, notify: Notify = warn, **options: Any
@@ -205,6 +219,16 @@ class Model:
             return f"<Model of plain numbers: {self.brain!r}>"
         tasks = ", ".join(map(str, self.targets[:5]))
         return f"<Model of {self._encoder.about}: {tasks}; {self.brain!r}>"
+
+
+def _frame(source: Any, parts: Iterable[Columns]) -> "pd.DataFrame":
+    import pandas as pd
+
+    frames = [pd.DataFrame(part, copy=False) for part in parts]
+    frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+    if isinstance(source, pd.DataFrame) and len(source) == len(frame):
+        frame.index = source.index
+    return frame
 
 
 def _batches(

@@ -4,8 +4,9 @@ It loads no heavy library, because `wirebrain --help` reads it.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from wirebrain.errors import OptionError, suggestion
@@ -15,16 +16,26 @@ Options = dict[str, Any]
 
 
 class Type(Enum):
-    """The first five are checked here, and the others where the data is at hand."""
+    """The last four are checked where the data is at hand."""
 
-    WHOLE, REAL, FLAG, SIZES, ACTIVATION = range(5)
-    TEXT, PATH, COLUMNS, COLUMN_KINDS, PICTURE_SIZE, CLASS_WEIGHTS, PYTHON_ONLY = range(5, 12)
+    WHOLE, REAL, FLAG, SIZES, ACTIVATION, TEXT, NAME, COLUMNS, COLUMN_KINDS, FUNCTION = range(10)
+    PATH, PICTURE_SIZE, CLASS_WEIGHTS, ARRAY = range(10, 14)
+
+
+_PYTHON_TYPES: dict[Type, tuple[Any, str]] = {
+    Type.TEXT: (str, "text"),
+    Type.NAME: (str | Integral, "a name, or a position from 1"),
+    Type.COLUMNS: (Iterable | Integral, "a column's name or position, or a list of them"),
+    Type.COLUMN_KINDS: (Mapping, 'like {"zip": "category"}'),
+    Type.FUNCTION: (Callable, "a function, such as print"),
+}
 
 
 class Option(NamedTuple):
     """A whole number may be `least` to `most`, and a real one must lie below `most`.
 
-    `flags` is the command line's spelling, where that is not the name with dashes.
+    `flags` is the command line's spelling, where that is not the name with dashes. An option
+    without `help` is Python's alone.
     """
 
     name: str
@@ -37,6 +48,7 @@ class Option(NamedTuple):
 
     def checked(self, value: Any) -> Any:
         from wirebrain.brain import checks
+        from wirebrain.engine.plan import FLAT, Activation
 
         name = option(self.name)
         match self.type:
@@ -52,7 +64,14 @@ class Option(NamedTuple):
                 checks.whole(len(sizes), "The length of " + name, 0, 100)
                 return tuple(checks.whole(size, "Each of " + name) for size in sizes)
             case Type.ACTIVATION:
-                checks.activation_named(value)
+                kind = checks.activation_named(value)
+                if kind in FLAT or kind == Activation.SOFTMAX:
+                    raise OptionError(
+                        name + f' cannot be "{value}", which would not train. Try relu.'
+                    )
+        wanted, words = _PYTHON_TYPES.get(self.type, (object, ""))
+        if not isinstance(value, wanted):
+            raise OptionError(name + f" must be {words}, not {value!r}.")
         return value
 
 
@@ -67,7 +86,7 @@ TABLE_FILE = _by_name(
     Option("separator", Type.TEXT, "CHAR", 'Between cells; or "tab" or "space".'),
     Option("decimal", Type.TEXT, "CHAR", 'The decimal mark: "." or ",".'),
     Option("encoding", Type.TEXT, "NAME", "Of the text, such as cp1251."),
-    Option("sheet", Type.TEXT, "NAME", "Of a workbook; or its number."),
+    Option("sheet", Type.NAME, "NAME", "Of a workbook; or its number."),
     Option("day_first", Type.FLAG, "", "How to read 01/02/2024.",
            flags="--day-first/--month-first"),
 )
@@ -83,8 +102,8 @@ COLUMNS = _by_name(
            "Read a column as number, category, date or id.", flags="--kind"),
     Option("label_separator", Type.TEXT, "CHAR",
            "The target lists several labels, with this between."),
-    Option("by_time", Type.TEXT, "COLUMN", "Score on the latest rows by this column."),
-    Option("by_group", Type.TEXT, "COLUMN", "Score on whole groups of this column."),
+    Option("by_time", Type.NAME, "COLUMN", "Score on the latest rows by this column."),
+    Option("by_group", Type.NAME, "COLUMN", "Score on whole groups of this column."),
 )
 PREPARATION = _by_name(
     Option("pictures", Type.TEXT, "drawing|photograph", "By default it is inferred."),
@@ -96,13 +115,13 @@ RECIPE = _by_name(
     Option("ensemble", Type.WHOLE, "N", "How many nets are averaged.", 1, 100),
     Option("epochs", Type.WHOLE, "N", "Passes over the data. By default, sized to it.", 1, 10**7),
     Option("batch_size", Type.WHOLE, "N", "Rows for each update.", 1),
-    Option("learning_rate", Type.REAL, "RATE", "At its peak."),
+    Option("learning_rate", Type.REAL, "RATE", "At its peak.", 1e-12),
     Option("weight_decay", Type.REAL, "RATE", "How strongly weights are pulled to zero."),
     Option("dropout", Type.REAL, "SHARE", "Of hidden neurons, silenced at random.", 0, 1),
     Option("label_smoothing", Type.REAL, "SHARE", "Of a label, spread over all classes.", 0, 1),
-    Option("l1", Type.REAL, "PENALTY", "For tables: silences inputs that do not help."),
 )
 KIND_SETTINGS = _by_name(
+    Option("l1", Type.REAL, "PENALTY", "For tables: silences inputs that do not help."),
     Option("bins", Type.WHOLE, "N", "For tables: the bins of each column of numbers.", 0, 256),
     Option("filters", Type.SIZES, "N,N", "For pictures: the filters of each stage."),
     Option("warp", Type.REAL, "STRENGTH", "Of random shifts, turns and zooms; 0 for none.", 0, 5),
@@ -113,13 +132,13 @@ FITTING = _by_name(
     Option("seed", Type.WHOLE, "N", "The same seed gives the same model."),
     Option("class_weights", Type.CLASS_WEIGHTS, "balanced|CLASS=W,...",
            "Make rare classes count more."),
-    Option("row_weights", Type.PYTHON_ONLY),
+    Option("row_weights", Type.ARRAY),
     Option("keep", Type.WHOLE, "N", "Store N examples of each class in the model, for learn."),
     Option("seconds", Type.REAL, "S", "A time budget.", 0.001),
     Option("threads", Type.WHOLE, "N", "By default, all cores.", 1),
-    Option("progress", Type.PYTHON_ONLY),
+    Option("progress", Type.FUNCTION),
 )
-SCORING = _by_name(Option("score", Type.PYTHON_ONLY))
+SCORING = _by_name(Option("score", Type.FLAG), Option("calibrate", Type.FLAG))
 SEARCH = _by_name(
     Option("trials", Type.WHOLE, "N", "How many recipes to try, with the defaults.", 1, 2000),
     Option("scheduler", Type.TEXT, "ADDRESS", "Run on this Dask scheduler's workers."),
@@ -131,6 +150,11 @@ REHEARSAL = _by_name(
 ANSWERS = _by_name(
     Option("probabilities", Type.FLAG, "", "Add a column for each class."),
     Option("min_confidence", Type.REAL, "P", "Below this, leave the answer empty."),
+    Option("threshold", Type.REAL, "P",
+           "Of two classes, answer the rarer from this probability on.", 0, 1),
+    Option("interval", Type.REAL, "SHARE",
+           "Add lower and upper, which hold the true number this often, such as 0.9.", 0.01, 1),
+    Option("explain", Type.FLAG, "", "Add the three inputs that moved each answer most."),
 )
 # fmt: on
 
@@ -138,9 +162,10 @@ READING = TABLE_FILE | PICTURE_FILES
 DATA = COLUMNS | PREPARATION | READING
 TRAIN = COLUMNS | FITTING | SCORING | RECIPE | DATA
 TUNE = COLUMNS | SEARCH | FITTING | RECIPE | DATA
-_FURTHER = ("seed", "epochs", "learning_rate", "seconds", "keep", "progress")
+_FURTHER = ("seed", "epochs", "learning_rate", "seconds", "keep", "threads", "progress")
 LEARN = REHEARSAL | {name: TRAIN[name] for name in _FURTHER} | READING
 PREDICT = ANSWERS | TABLE_FILE
+EVALUATE = {"threshold": ANSWERS["threshold"]} | READING
 OPTIONS = TRAIN | TUNE | LEARN | PREDICT
 
 
@@ -149,7 +174,7 @@ def checked(given: Mapping[str, Any], known: Mapping[str, Option], owner: str) -
     options = {}
     for name, value in given.items():
         if name not in known and (value is not None or name not in OPTIONS):
-            hint = "Leave it out." if name in OPTIONS else suggestion(name, known)
+            hint = "Leave it out." if name in OPTIONS else suggestion(name, OPTIONS)
             raise OptionError(f"{owner} has no option " + option(name) + f". {hint}")
         if value is not None:
             options[name] = known[name].checked(value)

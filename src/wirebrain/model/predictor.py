@@ -9,7 +9,6 @@ from wirebrain.brain.thinking import Snapshot
 from wirebrain.engine.arrays import Floats2
 from wirebrain.model.batch import Batch, Numbers, Raw
 from wirebrain.model.evaluation import Evaluation
-from wirebrain.model.heads import Columns
 from wirebrain.model.kinds import Encoder
 from wirebrain.model.options import Options
 
@@ -31,19 +30,7 @@ class Predictor(NamedTuple):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def answers(self, raw: Raw) -> list[Numbers]:
-        return self.encoder.decode(self.outputs(raw))
+        return self.encoder.decode(self.outputs(raw), raw)
 
-    def evaluation(self, batch: Batch) -> Evaluation:
-        return Evaluation(self.encoder.targets, self.answers(batch.raw), batch)
-
-    def columns(self, batch: Batch, asked: Options) -> Columns:
-        """What `predict` gives: the batch's ids, then each target's columns."""
-        columns: Columns = {}
-        encoder, answers = self.encoder, self.answers(batch.raw)
-        for head, answer, suffix in zip(encoder.targets, answers, encoder.suffixes, strict=True):
-            columns |= head.columns(answer, batch.answerable, asked, suffix)
-        ids = {
-            f"{name}_given" if name in columns else name: np.array(cells, object)
-            for name, cells in batch.ids.items()
-        }
-        return ids | columns
+    def evaluation(self, batch: Batch, asked: Options | None = None) -> Evaluation:
+        return Evaluation(self.encoder.targets, self.answers(batch.raw), batch, asked)

@@ -1,7 +1,8 @@
 """The one splitter: which rows are held out, for a score, for early stopping and for a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,28 +10,30 @@ from wirebrain.engine.arrays import Flags, Indices
 from wirebrain.errors import OptionError, counted, listing
 from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.kinds.base import Encoder, Key, TrainingData
+from wirebrain.model.near_copies import LEAST_CLUMPS, clumps
 
 LEAST_SCORED_ROWS = 10
 SCORE_FOLDS = 5
 CROSS_VALIDATED_ROWS = 2000  # up to here every row is scored, for a narrower interval
 MOST_SCORED_ROWS = 20_000
+MOST_NATURAL_COPIES = 1 / 3  # of the rows; more have been copied on purpose
 HARMLESS_COPIES = 0.02  # a smaller share of repeated rows cannot move a score much
 
 Split = tuple[Indices, Indices]  # (rows to learn from, rows held out)
 
 
-@dataclass(frozen=True)
-class HoldOut:
-    """One way of scoring. `how` says which rows it scores."""
+class HoldOut(NamedTuple):
+    """One way of scoring. `how` says which rows it scores, and `groups` which stay together."""
 
     how: str
     splits: list[Split]
-    keeps_copies_together: bool = False
+    groups: Key | None = None
+    is_forecast: bool = False
 
 
 @dataclass
 class Splitter:
-    """Groups stay whole, copies stay together, and a class's only row is always learnt."""
+    """Groups stay whole, copies stay together, and a class's only row or group is always learnt."""
 
     encoder: Encoder
     batch: Batch
@@ -38,10 +41,12 @@ class Splitter:
     groups: Key | None = None
     times: Key | None = None
     dates: Key | None = None
+    entities: Key | None = None
+    parts_copies: bool = False
 
     @classmethod
     def of(cls, data: TrainingData, encoder: Encoder, weights: Numbers | None) -> "Splitter":
-        return cls(encoder, data.batch, weights, data.groups, data.times, data.dates)
+        return cls(encoder, data.batch, weights, data.groups, data.times, data.dates, data.entities)
 
     @cached_property
     def rows(self) -> Indices:
@@ -52,35 +57,82 @@ class Splitter:
         return self.encoder.originals(self.batch.raw)
 
     @cached_property
-    def has_copies(self) -> bool:
-        return not self.groups and bool(np.mean(self.originals != self.rows) >= HARMLESS_COPIES)
+    def _strata(self) -> Indices:
+        return self.encoder.targets[0].strata(self.batch.truth[:, 0]).astype(np.int64)
+
+    @cached_property
+    def _together(self) -> tuple[Indices, str]:
+        if self.groups:  # a row without a group is a group of its own
+            units = np.unique(self.groups.values, return_inverse=True, equal_nan=False)[1]
+            return units, f', in whole groups of "{self.groups.name}"'
+        if self.parts_copies:
+            return self.rows, ""
+        firsts, units = np.unique(self.originals, return_inverse=True)
+        points = self.encoder.points(self.batch.raw)
+        if (
+            points is not None
+            and (labels := clumps(points[firsts])) is not None
+            and self._are_copies(labels[units])
+        ):
+            return labels[units], ", with near-copies kept together"
+        if len(firsts) <= (1 - HARMLESS_COPIES) * len(units):
+            return units, ", with repeated rows kept together"
+        return units, ""
+
+    @cached_property
+    def for_stopping(self) -> "Splitter":
+        """Where only some rows repeat, so will new ones, and it pays to learn those by heart."""
+        are_some = (
+            MOST_NATURAL_COPIES > 1 - (self.units.max() + 1) / len(self.rows) >= HARMLESS_COPIES
+        )
+        return replace(self, parts_copies=True) if are_some and not self.groups else self
+
+    def _are_copies(self, units: Indices) -> bool:
+        """Whether clumps share their truth, and are too many to be the classes themselves."""
+        sizes, (head, truth) = np.bincount(units), (self.encoder.targets[0], self.batch.truth[:, 0])
+        if len(sizes) < max(LEAST_CLUMPS, 3 * head.width) or sizes.max() > len(units) / 8:
+            return False
+        order = units.argsort(kind="stable")
+        pairs = np.flatnonzero(np.diff(units[order]) == 0)
+        one, twin, other = (
+            truth[order[pairs]],
+            truth[order[pairs + 1]],
+            np.random.default_rng(0).choice(truth, len(pairs)),
+        )
+        return bool(
+            head.row_errors(one, twin, truth).sum() < 0.5 * head.row_errors(one, other, truth).sum()
+        )
 
     @property
-    def units(self) -> Numbers | Indices:
+    def units(self) -> Indices:
         """Equal for rows that must stay together, and so err together."""
-        return self.groups.values if self.groups else self.originals
+        return self._together[0]
+
+    @property
+    def manner(self) -> str:
+        return self._together[1]
 
     @cached_property
     def _lone(self) -> Flags:
         if len(self.encoder.targets) > 1:
             return np.zeros(len(self.rows), bool)
-        strata = self.encoder.targets[0].strata(self.batch.truth[:, 0]).astype(int)
-        return np.asarray(np.bincount(strata)[strata] == 1)
+        classes = np.unique(self._strata * len(self.rows) + self.units) // len(self.rows)
+        return np.asarray(np.bincount(classes)[self._strata] == 1)
 
-    def at_random(
-        self, rows: Indices, count: int, wanted: int, seed: int, keep_copies_together: bool = True
-    ) -> list[Split]:
+    def at_random(self, rows: Indices, count: int, wanted: int, seed: int) -> list[Split]:
         """Up to `wanted` ways to hold out one of `count` folds, each a fair share of the truth."""
-        strata, members = self.batch.truth[rows, 0], np.arange(len(rows))
-        if self.groups:  # a row without a group is a group of its own
-            _, members, sizes = np.unique(self.units[rows], False, True, True, equal_nan=False)
-            strata = sizes.astype(float)
-        elif keep_copies_together and self.has_copies:
-            _, firsts, members = np.unique(self.units[rows], True, True)
-            strata = strata[firsts]
-        fold = _deal(strata, count, seed)[members]
-        fold[self._lone[rows]] = -1
-        splits = ((rows[fold != number], rows[fold == number]) for number in range(wanted))
+        _, firsts, members = np.unique(self.units[rows], True, True)
+        random, firsts = np.random.default_rng(seed), rows[firsts]
+        order = random.permutation(len(firsts))
+        order = order[self.batch.truth[firsts[order], 0].argsort(kind="stable")]
+        folds = np.empty(len(order), np.int64)
+        folds[order] = (np.arange(len(order)) + random.integers(count)) % count
+        if self.groups and wanted == 1:  # so that every class that can be scored is
+            strata = self._strata[firsts]
+            for lacking in np.setdiff1d(strata, strata[folds == 0]):
+                folds[random.choice(np.flatnonzero(strata == lacking))] = 0
+        folds[members[self._lone[rows]]] = -1
+        splits = ((rows[folds[members] != k], rows[folds[members] == k]) for k in range(wanted))
         return list(filter(self._can_use, splits))
 
     def latest(self, rows: Indices, times: Key, count: int = 1) -> list[Split]:
@@ -96,14 +148,12 @@ class Splitter:
         return list(filter(self._can_use, splits))
 
     def folds(self, rows: Indices, count: int, wanted: int, seed: int) -> list[Split]:
-        """Splits in the way that was asked for: by time, by group or else at random."""
-        if self.times:
-            splits = self.latest(rows, self.times, wanted)
-        else:
-            splits = self.at_random(rows, count, wanted, seed)
-        if not splits and (key := self.times or self.groups):
+        """Splits in the way that the data calls for: by time, by group or else at random."""
+        if not self.times:
+            return self.at_random(rows, count, wanted, seed)
+        if not (splits := self.latest(rows, self.times, wanted)):
             raise OptionError(
-                f'Column "{key.name}" has too few values to hold some out. Choose another.'
+                f'Column "{self.times.name}" needs at least two times to hold the later out.'
             )
         return splits
 
@@ -114,43 +164,40 @@ class Splitter:
 
     def hold_outs(self, seed: int, own_nets: int | None = None) -> list[HoldOut]:
         """The ways to score, the main one first. A model's `own_nets` get one split each."""
-        rows = self.rows
-        if len(rows) < LEAST_SCORED_ROWS:
-            return []
-        found = []
+        rows, found = self.rows, []
+        count = max(SCORE_FOLDS, len(rows) // MOST_SCORED_ROWS)
+        wanted = count if len(rows) <= CROSS_VALIDATED_ROWS else 1
+        how = "cross-validated rows" if wanted > 1 else "held-out rows"
         if own_nets:
             count = int(min(max(SCORE_FOLDS, len(rows) / 500), 4 * SCORE_FOLDS))
-            splits = self.folds(rows, count, min(own_nets, count), seed)
-            found.append(HoldOut(f"{self.encoder.noun}s that a net had not yet seen", splits))
-        elif not self.times:
-            count = max(SCORE_FOLDS, len(rows) // MOST_SCORED_ROWS)
-            splits = self.folds(
-                rows, count, count if len(rows) <= CROSS_VALIDATED_ROWS else 1, seed
+            wanted, how = min(own_nets, count), f"{self.encoder.noun}s that a net had not yet seen"
+        if not self.times:
+            known = f' of a known "{self.entities.name}"' if self.entities else ""
+            found.append(
+                HoldOut(how + known + self.manner, self.at_random(rows, count, wanted, seed))
             )
-            how = "cross-validated rows" if len(splits) > 1 else "held-out rows"
-            found.append(HoldOut(how + self.manner, splits, True))
         if dated := self.times or self.dates:
             splits = self.folds(rows, 1, 1, seed) if self.times else self.latest(rows, dated)
-            found.append(HoldOut(f'latest rows by "{dated.name}"', splits))
+            found.append(HoldOut(f'latest rows by "{dated.name}"', splits, is_forecast=True))
+        if key := self.entities:
+            splits = replace(self, groups=key).at_random(rows, count, min(wanted, 2), seed)
+            found.append(HoldOut(f'rows of a new "{key.name}"', splits, key))
         return [each for each in found if each.splits]
-
-    @property
-    def manner(self) -> str:
-        if self.groups:
-            return f', in whole groups of "{self.groups.name}"'
-        return ", with repeated rows kept together" if self.has_copies else ""
 
     def notice(self, hold_outs: list[HoldOut]) -> str:
         """What these leave unscored, if anything."""
         noun, classes = self.encoder.noun, self.encoder.targets[0].classes
-        if not hold_outs:
+        unit = f'group of "{self.groups.name}"' if self.groups else noun
+        if len(self.rows) < LEAST_SCORED_ROWS:
             few = counted(len(self.rows), noun)
             return f"With only {few} none can be held out, so there is no score."
-        if not self._lone.any():
+        if not hold_outs:
+            return f"There is no score, since that needs more than one {unit} of each kind."
+        if not self._lone.any() or not classes:
             return ""
-        names = listing(classes[int(code)] for code in self.batch.truth[self._lone, 0])
+        names = listing(classes[code] for code in np.unique(self._strata[self._lone]))
         return (
-            f"A class with only one {noun} is learnt without a hold-out, so the score says "
+            f"A class with only one {unit} is learnt without a hold-out, so the score says "
             f"nothing about {names}."
         )
 
@@ -160,19 +207,7 @@ class Splitter:
             return None
         turns = np.random.default_rng(seed).exponential(size=len(self.rows))
         order = (turns if weights is None else turns / weights).argsort()
-        strata = self.encoder.targets[0].strata(self.batch.truth[:, 0])
+        strata = self._strata
         order = order[strata[order].argsort(kind="stable")]
         place = self.rows - strata[order].searchsorted(strata[order])
         return self.batch.select(np.sort(order[place < each]))
-
-
-def _deal(strata: Numbers, count: int, seed: int) -> Indices:
-    """A fold from 0 to count - 1 for each row. Each gets its share of every class or range."""
-    random = np.random.default_rng(seed)
-    shuffled = random.permutation(len(strata))
-    order = shuffled[strata[shuffled].argsort(kind="stable")]
-    # Each round deals one row to every fold, in a new order.
-    rounds = random.permuted(np.tile(np.arange(count), (-(-len(order) // count), 1)), axis=1)
-    folds = np.empty(len(order), np.int64)
-    folds[order] = rounds.ravel()[: len(order)]
-    return folds

@@ -5,6 +5,7 @@ from typing import Any
 
 from wirebrain.brain import checks
 from wirebrain.model.heads import MEASURES, Score
+from wirebrain.model.heads.ranking import Ranking
 from wirebrain.model.recipe import Recipe
 from wirebrain.model.stored import stored_number
 
@@ -22,6 +23,7 @@ class Summary:
     held_out_loss: list[float] = field(default_factory=list)
     kept_epoch: float = 0.0
     keep: int = 0  # how many examples of each class it stores
+    class_weights: list[float] = field(default_factory=list)  # a usual row's is 1
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"recipe": self.recipe.to_json()}
@@ -38,6 +40,7 @@ class Summary:
                 **{name: stored_number(s[name]) for name in ("value", "low", "high", "guess")},
                 rows=count(s["rows"]),
                 how=str(s["how"]),
+                rare=_ranking(s["rare"]) if s.get("rare") else None,
             )
             for s in stored["scores"]
         ]
@@ -56,4 +59,10 @@ class Summary:
             held_out,
             stored_number(stored["kept_epoch"]),
             count(stored["keep"]),
+            [abs(stored_number(weight)) for weight in stored.get("class_weights", ())],
         )
+
+
+def _ranking(stored: Any) -> Ranking:
+    numbers = {name: stored_number(value) for name, value in stored.items() if name != "name"}
+    return Ranking(str(stored["name"]), **numbers)

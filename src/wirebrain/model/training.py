@@ -55,7 +55,7 @@ def train(
             f"{run.recipe.learning_rate:g}, or leave it out."
         ) from error
     except KeyboardInterrupt:
-        if run.ensemble is None:
+        if run.main is None:
             raise
         run.scores, run.held_out = [], None
         raise Interrupted(Model(*run.parts())) from None

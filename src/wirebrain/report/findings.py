@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from wirebrain.data.tables import Column
+from wirebrain.model.answering import answer_columns
 from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation
-from wirebrain.model.heads import Head
+from wirebrain.model.heads import Head, NumberHead
 from wirebrain.model.heads.classes import DECLINED
+from wirebrain.model.model import Model
 
 MOST_CLASSES, CONFUSED_CLASSES = 30, 20
 MOST_MIXUPS, MOST_MISTAKES = 6, 24
 BINS = 10
+EXAMPLES, MOST_EXPLAINED_COLUMNS = (0.01, 0.2, 0.5, 0.8, 0.95, 0.995), 500
 UNKNOWN, OTHER = -1, -3
 _STAND_INS = {UNKNOWN: "(unknown class)", DECLINED: "(none of these)", OTHER: "(others)"}
 
@@ -26,18 +28,6 @@ def class_name(target: Head, code: int) -> str:
 
 def spelt_number(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
-
-
-def spelt_cell(value: float, column: Column) -> str:
-    """A value as read, in the words of its column."""
-    if math.isnan(value):
-        return "(gap)"
-    if column.kind == "category":
-        return column.categories[int(value)] if value >= 0 else "(other)"
-    if column.kind == "date" and abs(value) < 1e7:
-        moment = np.datetime64(round(value * 86_400), "s")
-        return str(moment).replace("T", " ").removesuffix(" 00:00:00")
-    return f"{value:.7g}" if abs(value) < 1e7 else f"{value:.15g}"
 
 
 @dataclass(frozen=True)
@@ -150,3 +140,28 @@ def worst_mistakes(evaluation: Evaluation, number: int) -> list[Mistake]:
             size = "+" * int(sizes[row] > 0) + spelt_number(sizes[row])
         mistakes.append(Mistake(batch.names[row], wanted, given, size, batch.raw[row]))
     return mistakes
+
+
+def explained_examples(model: Model, evaluation: Evaluation) -> list[list[tuple[Any, ...]]]:
+    """For each target: rows from the lowest to the highest answer, with their doubt and reasons."""
+    batch, first = evaluation.batch, evaluation.answers[0]
+    if batch.raw.shape[1] > MOST_EXPLAINED_COLUMNS:
+        return []
+    order = first.reshape(len(first), -1)[:, -1].argsort()
+    some = batch.select(order[np.unique((np.array(EXAMPLES) * len(order)).astype(int))])
+    has_ranges = all(head.ranges for head in model.targets if isinstance(head, NumberHead))
+    asked = {"explain": True} | ({"interval": 0.9} if has_ranges else {})
+    columns, found = answer_columns(model.predictor(), some, asked), []
+    for head, suffix in zip(model.targets, model.encoder.suffixes, strict=True):
+        answers, doubts = list(columns[f"prediction{suffix}"]), [""] * len(some)
+        if head.classes:
+            doubts = [f"{each:.0%}" for each in columns[f"confidence{suffix}"]]
+        else:
+            answers = list(map(spelt_number, answers))
+            if has_ranges:
+                ends = zip(columns[f"lower{suffix}"], columns[f"upper{suffix}"], strict=True)
+                doubts = [f"{spelt_number(low)} to {spelt_number(high)}" for low, high in ends]
+        found.append(
+            list(zip(some.names, answers, doubts, columns[f"reasons{suffix}"], strict=True))
+        )
+    return found

@@ -52,6 +52,14 @@ def report_page(model: Model, evaluation: Evaluation | None, title: str) -> str:
 def meaning(score: Score) -> str:
     """What a score says, in plain words."""
     value, guess = score.shown(score.value), score.shown(score.guess)
+    if rare := score.rare:
+        found = f"finds {rare.recall:.0%}, and is right in {rare.precision:.0%} of those answers"
+        return (
+            f"Only {rare.share:.1%} are {rare.name}, so accuracy says little: {value}, against "
+            f"{guess} for always giving the commonest class. One of them is ranked above another "
+            f"row {rare.roc_auc:.0%} of the time, where guessing gives 50%. As it stands the "
+            f"model {found if rare.recall else 'finds none of them'}."
+        )
     if score.about.is_share:
         wrong = round((1 - score.value) * score.rows)
         said = f"It was wrong on {wrong:,} of {score.rows:,}." if wrong else "It was never wrong."
@@ -67,7 +75,7 @@ def meaning(score: Score) -> str:
 def _targets(model: Model, evaluation: Evaluation, inputs: list[Column]) -> list[dict[str, Any]]:
     shown = evaluation.targets[:MOST_TARGETS]
     rises = importances(model, evaluation.batch, len(shown)) if inputs else None
-    sections = []
+    sections, examples = [], findings.explained_examples(model, evaluation) if inputs else []
     for number, target in enumerate(shown):
         truth, got = evaluation.compared(number)
         section: dict[str, Any] = {
@@ -85,6 +93,7 @@ def _targets(model: Model, evaluation: Evaluation, inputs: list[Column]) -> list
             section["scatter"] = charts.answers_against_truth(truth, got)
             section["histogram"] = charts.error_histogram(got - truth)
         if inputs:
+            section["examples"] = examples[number] if examples else []
             order = range(len(inputs))
             if rises is not None:
                 order = (-rises[number]).argsort(kind="stable").tolist()
@@ -105,7 +114,6 @@ def _template() -> jinja2.Template:
         "counted": counted,
         "meaning": meaning,
         "number": findings.spelt_number,
-        "cell": findings.spelt_cell,
         "percent": "{:.1%}".format,
         "picture": pictures.prepared,
     }

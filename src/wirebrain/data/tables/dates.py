@@ -25,7 +25,7 @@ _DATE = re.compile(
     r" ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?)?",
     re.ASCII,
 )
-_YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])")
+_YEAR_AND_MONTH = re.compile(r"(?:1[6-9]|20)\d\d-(?:0[1-9]|1[0-2])")
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _SECONDS_A_DAY = 86_400

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wirebrain.data.tables.kinds import FREQUENT, MOST_CATEGORIES
+from wirebrain.data.tables.kinds import FEW_CATEGORIES, FREQUENT, MOST_CATEGORIES
 from wirebrain.data.tables.labels import (
     count_labels,
     label_key,
@@ -63,7 +63,11 @@ def _grown(layout: Layout, table: Table) -> Layout:
         if new := counts.get(column.name):
             words = list(new)
             if column.role == "input":
-                room = max(2 * MOST_CATEGORIES - len(column.categories), 0)
+                room = max(
+                    (MOST_CATEGORIES if column.has_many else 2 * FEW_CATEGORIES)
+                    - len(column.categories),
+                    0,
+                )
                 fewest = FREQUENT if column.has_rare else 1
                 words = [word for word, count in new.most_common(room) if count >= fewest]
             categories = (*column.categories, *sorted(words, key=label_order))

@@ -17,28 +17,29 @@ from wirebrain.data.tables.cells import (
     spelt,
 )
 from wirebrain.data.tables.dates import is_date
+from wirebrain.data.tables.identifiers import is_id_name, name_words
 from wirebrain.data.tables.labels import count_labels, label_order
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number, shared_unit
 from wirebrain.data.tables.table import Table
-from wirebrain.errors import DataError
+from wirebrain.errors import DataError, counted
 from wirebrain.messages import option
 
-MOST_CATEGORIES = 100
-FREQUENT = 5  # Rows that a category needs when there are too many to list them all.
+FEW_CATEGORIES, MOST_CATEGORIES = 100, 50_000
+FREQUENT = 5  # Rows that a category needs in a column whose words seldom repeat.
+_NINES = re.compile(r"-?99+(\.9+)?")
 _USEFUL_SHARE = 0.1
 _SAMPLE = 1000
-_ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "number", "key", "unnamed", "serial"}
 _AXIS_WORDS = {"x", "t", "n", "time", "step", "year", "month", "week", "day", "hour", "age"}
 
 
 class Found(NamedTuple):
-    """A column with its values, which it has even if it is left out, and any stray cells."""
+    """A column with its values, which it has even if it is left out, and what was assumed."""
 
     column: Column
     values: Floats
-    notice: str = ""
+    notices: tuple[str, ...] = ()
 
 
 def _sample(cells: Cells) -> list[str]:
@@ -101,14 +102,43 @@ def guess_column(
             )
         notice += " It counts as a gap."
     column = Column(name, guessed, "input", has_gaps=bool(gaps.any()), day_first=day_first)
+    found = Found(column, values, (notice,) if notice else ())
     if kind is None:
-        column = _judge_values(column, values[~gaps])
-    return Found(column, values, notice)
+        found = without_missing_code(found) if guessed == "number" else found
+        found = found._replace(
+            column=_judge_values(found.column, found.values[~np.isnan(found.values)])
+        )
+    return found
+
+
+def without_missing_code(found: Found) -> Found:
+    """Make gaps of a run of nines, such as -999, that lies far from all other values."""
+    column, values, notices = found
+    for code in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+        if not _NINES.fullmatch(spell(code)):
+            continue
+        others = np.unique(values[(values != code) & ~np.isnan(values)])
+        if len(others) < 3:
+            continue
+        distance, span = abs(others - code).min(), np.ptp(others)
+        if distance > 3 * span or (code < 0 and (distance > span or others[0] >= 0)):
+            rows = counted(int((values == code).sum()), "row")
+            about = (
+                f'Column "{column.name}" has {spell(code)} in {rows}, far from its other values. '
+            )
+            about += (
+                "It is taken to mean a gap; if it does not, use "
+                + option("kinds")
+                + " to read a number."
+            )
+            column = replace(column, has_gaps=column.role == "input", missing_code=code)
+            return Found(column, np.where(values == code, np.nan, values), (*notices, about))
+    return found
 
 
 def _holds_numbered_dates(table: Table, name: str, cells: Cells) -> bool:
     """Is this a column named as a date, saved as 20240131 or as a spreadsheet's count of days?"""
-    if "date" not in _name_words(name):
+    if "date" not in name_words(name):
         return False
     values = table.numbers(cells)[0]
     values = values[~np.isnan(values)]
@@ -124,15 +154,6 @@ def left_out(column: Column, reason: str) -> Column:
     return replace(column, role="unused", reason=reason)
 
 
-def _name_words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
-
-
-def _is_id_name(name: str) -> bool:
-    words = _name_words(name)
-    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
-
-
 def _judge_values(column: Column, filled: Floats) -> Column:
     if not len(filled):
         return left_out(column, "empty")
@@ -140,9 +161,9 @@ def _judge_values(column: Column, filled: Floats) -> Column:
         return left_out(column, "the same in every row")
     if column.kind == "date" or len(filled) < 3 or (filled != np.floor(filled)).any():
         return column
-    if _is_id_name(column.name) and len(np.unique(filled)) > 0.9 * len(filled):
+    if is_id_name(column.name) and len(np.unique(filled)) > 0.9 * len(filled):
         return replace(column, role="id", reason="an id")
-    words = _name_words(column.name)
+    words = name_words(column.name)
     if not np.isfinite(filled).all() or _AXIS_WORDS.intersection(words):
         return column
     # Rows without a target may have left holes in the count.
@@ -163,17 +184,23 @@ def _words(table: Table, name: str, cells: Cells, forced: bool) -> Found:
     counts = count_labels(cells, table.decimal)
     filled = counts.total()
     listed = sorted(counts, key=lambda word: (-counts[word], word))[:MOST_CATEGORIES]
-    few = len(counts) <= MOST_CATEGORIES and (2 * len(counts) <= filled or len(counts) <= 12)
-    frequent = [word for word in listed if counts[word] >= FREQUENT]
-    useful = sum(counts[word] for word in frequent) >= _USEFUL_SHARE * filled
+    few = len(counts) <= FEW_CATEGORIES and (2 * len(counts) <= filled or len(counts) <= 12)
+    repeated = [word for word in listed if counts[word] > 1]
+    if 2 * sum(counts[word] for word in repeated) < filled or len(counts) <= FEW_CATEGORIES:
+        repeated = [word for word in repeated if counts[word] >= FREQUENT]
+    useful = sum(counts[word] for word in repeated) >= _USEFUL_SHARE * filled
     if not (few or forced) and useful:
-        listed = frequent
+        listed = repeated
     column = Column(
         name,
         "category",
         "input",
-        categories=tuple(sorted(listed, key=label_order)),
+        # Of many, the commonest come first, since only those get an input each.
+        categories=tuple(
+            sorted(listed, key=label_order) if len(listed) <= FEW_CATEGORIES else listed
+        ),
         has_gaps=filled < len(codes),
+        has_many=len(listed) > FEW_CATEGORIES,
         has_rare=len(listed) < len(counts),
     )
     values = column.vocabulary.codes(cells, table.decimal, loosely=False)
@@ -191,7 +218,7 @@ def _words(table: Table, name: str, cells: Cells, forced: bool) -> Found:
 def _without_categories(column: Column, cells: Cells, unique: bool) -> Column:
     sample = [word for word in spelt(cells[:_SAMPLE]) if word]
     wordy = 2 * sum(" " in word for word in sample) > len(sample)
-    if _is_id_name(column.name) or (unique and not wordy):
+    if is_id_name(column.name) or (unique and not wordy):
         return replace(column, role="id", reason="an id")
     return left_out(column, "free text" if wordy else "too many different values")
 

@@ -26,12 +26,14 @@ class Column:
     reason: str = ""  # Why it is not an input.
     categories: tuple[str, ...] = ()
     has_gaps: bool = False
+    has_many: bool = False  # Too many categories to give each an input.
     has_rare: bool = False  # Training had categories too rare to list.
     day_first: bool | None = None
     label_type: str = "text"
     # A target made from a column of lists of labels is "yes" where `source` holds `label`.
     source: str = ""
     label: str = ""
+    missing_code: float | None = None  # A number that stands for a gap, such as -999.
 
     @cached_property
     def labels(self) -> tuple[Any, ...]:
@@ -39,6 +41,17 @@ class Column:
         if self.label_type == "bool":
             return tuple(word.lower() in ("true", "1") for word in self.categories)
         return tuple(map({"int": int, "float": float}.get(self.label_type, str), self.categories))
+
+    def spelt(self, value: float) -> str:
+        """A value as read, in the words of this column."""
+        if np.isnan(value):
+            return "(gap)"
+        if self.kind == "category":
+            return self.categories[int(value)] if value >= 0 else "(other)"
+        if self.kind == "date" and abs(value) < 1e7:
+            moment = np.datetime64(round(value * 86_400), "s")
+            return str(moment).replace("T", " ").removesuffix(" 00:00:00")
+        return f"{value:.7g}" if abs(value) < 1e7 else f"{value:.15g}"
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -80,7 +93,7 @@ class Layout:
     @cached_property
     def number_positions(self) -> dict[int, Integers]:
         """By width, where the inputs are in an array that needs no more than picking them."""
-        if any(column.kind != "number" for column in self.inputs):
+        if any(c.kind != "number" or c.missing_code is not None for c in self.inputs):
             return {}
         return {
             width: np.array([order[column.name] for column in self.inputs], np.int64)
@@ -126,8 +139,9 @@ def _column_from_json(data: Any) -> Column:
     column = Column(**{**data, "categories": tuple(words)})
     _require(all(getattr(column, key) in choices for key, choices in _CHOICES.items()))
     _require({type(t) for t in (column.name, column.reason, column.source, column.label)} == {str})
-    _require(type(column.has_gaps) is type(column.has_rare) is bool)
+    _require(type(column.has_gaps) is type(column.has_many) is type(column.has_rare) is bool)
     _require(column.day_first is None or type(column.day_first) is bool)
+    _require(column.missing_code is None or type(column.missing_code) is float)
     _require(len(set(column.labels)) == len(words))
     if column.role == "target":
         _require(column.kind == ("category" if words else "number"))
@@ -150,3 +164,4 @@ class Dataset:
     lines: Integers
     notices: list[str] = field(default_factory=list)
     kept: dict[str, Floats] = field(default_factory=dict)
+    repeating_ids: dict[str, Floats] = field(default_factory=dict)  # by column, as numbers

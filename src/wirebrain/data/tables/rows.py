@@ -160,9 +160,11 @@ class RowReader:
         strays = np.zeros(len(lines), bool)
         if column.kind == "category":
             values = column.vocabulary.codes(cells, table.decimal)
-            if (values < 0).any() and not column.has_rare and self._is_new(name, "unseen"):
+            if (values < 0).any() and self._is_new(name, "unseen"):
                 cell = table.cite(index, cells, lines, int((values < 0).argmax()))
-                self.notices.append(f"{cell}, which training never saw.")
+                self.notices.append(
+                    f"{cell}, which training {'seldom or ' if column.has_rare else ''}never saw."
+                )
         elif column.kind == "date":
             values, strays, self.day_first[name] = table.dates(
                 index, cells, lines, self.day_first.get(name), column.day_first
@@ -170,6 +172,8 @@ class RowReader:
         else:
             values, strays = table.numbers(cells)
             table.check_finite(index, values, lines)
+            if column.missing_code is not None:
+                values = np.where(values == column.missing_code, np.nan, values)
         gaps = np.isnan(values) & ~strays
         if strays.any() and self._is_new(name, "stray"):
             notice = table.about_strays(index, cells, lines, strays, column.kind)

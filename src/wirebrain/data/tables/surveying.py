@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, joined, select
+from wirebrain.data.tables.grouping import GROUP, PEOPLE, judge_ids
 from wirebrain.data.tables.kinds import Found, every_category, guess_column
 from wirebrain.data.tables.layout import KINDS, Column, Dataset, Layout
 from wirebrain.data.tables.numerals import plain_numbers
@@ -56,6 +57,7 @@ def survey(
 
     others: dict[int, Found] = {}
     kept_values: dict[int, Floats] = {}
+    ids: dict[str, Floats] = {}
     for index in sorted(wanted - (set(targets) - set(kept.values()))):
         cells = select(joined(parts.pop(index)), labelled)
         found = guess_column(table, index, cells, lines, forced.get(index))
@@ -63,13 +65,17 @@ def survey(
             by_value = found.column.kind in ("number", "date")
             kept_values[index] = found.values if by_value else every_category(table, cells)
         if index not in ignored and index not in targets:
+            if index not in forced:
+                found, repeating = judge_ids(table, index, cells, lines, found, answered[labelled])
+                if repeating is not None:
+                    ids[found.column.name] = repeating
             others[index] = found
     _take_back(table, others, bare=not targets)
     inputs = {index: found for index, found in others.items() if found.column.role == "input"}
     for index, found in inputs.items():
         table.check_finite(index, found.values, lines)
 
-    strays = [found.notice for found in (*answers, *inputs.values()) if found.notice]
+    strays = [notice for found in (*answers, *inputs.values()) for notice in found.notices]
     return Dataset(
         _layout(table, targets, answers, others, label_separator or ""),
         _side_by_side([found.values for found in inputs.values()]),
@@ -77,6 +83,7 @@ def survey(
         lines,
         [*table.notices, *strays, *notices],
         {name: kept_values[index] for name, index in kept.items()},
+        ids,
     )
 
 
@@ -151,8 +158,7 @@ def _read_targets(
                 f"No row of {table.name} has a label. Choose another " + option("target") + "."
             )
         return found
-    tasks = {"number": "regress", "category": "classify", None: task}
-    found = [read_target(table, i, joined(parts[i]), lines, tasks[forced.get(i)]) for i in targets]
+    found = [read_target(table, i, joined(parts[i]), lines, task, forced.get(i)) for i in targets]
     if table.default_targets and not task and len({f.column.kind for f in found}) > 1:
         # The outputs of one net are all of a kind.
         return _read_targets(table, targets, parts, lines, "regress", forced, None)
@@ -176,7 +182,10 @@ def _take_back(table: Table, others: dict[int, Found], bare: bool) -> None:
 
     def restore(*, kinds: Sequence[str], reasons: Sequence[str] | None = None) -> None:
         for index, found in others.items():
-            if found.column.kind in kinds and (reasons is None or found.column.reason in reasons):
+            is_allowed = (
+                found.column.reason != PEOPLE if reasons is None else found.column.reason in reasons
+            )
+            if found.column.kind in kinds and is_allowed:
                 column = replace(found.column, role="input", reason="")
                 others[index] = found._replace(column=column)
 
@@ -187,6 +196,8 @@ def _take_back(table: Table, others: dict[int, Found], bare: bool) -> None:
         restore(kinds=["number"])
     if not has_inputs():
         restore(kinds=["number"], reasons=["row numbers"])
+    if not has_inputs():  # then the table is a list to look answers up in
+        restore(kinds=["number", "category"], reasons=[GROUP])
     if not has_inputs():
         small = all(not found.column.has_rare for found in others.values())
         if bare or small:

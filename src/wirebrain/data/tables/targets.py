@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct, select, text_cells
-from wirebrain.data.tables.kinds import Found, are_numbers
+from wirebrain.data.tables.identifiers import name_words
+from wirebrain.data.tables.kinds import Found, are_numbers, without_missing_code
 from wirebrain.data.tables.labels import LabelLists, count_labels, label_order, name_key
 from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.table import Table
@@ -16,6 +17,18 @@ Targets = str | int | Sequence[str | int] | None
 
 MOST_CLASSES = 2000
 _MOST_NUMBERED_CLASSES = 20
+_CLASS_WORDS = {
+    "class",
+    "label",
+    "category",
+    "type",
+    "kind",
+    "code",
+    "id",
+    "status",
+    "cluster",
+    "zip",
+}
 
 
 class NoTargetError(DataError):
@@ -45,16 +58,30 @@ def choose_targets(table: Table, target: Targets) -> list[int]:
     )
 
 
-def _looks_like_classes(values: Floats) -> bool:
+def _looks_like_classes(name: str, values: Floats) -> bool:
+    """Classes are numbered in a run. Years, and values with wide steps between, are amounts."""
     filled = values[~np.isnan(values)]
     levels = np.unique(filled)
-    repeated = len(levels) <= _MOST_NUMBERED_CLASSES and len(filled) >= 3 * len(levels)
-    return bool((levels == np.floor(levels)).all()) and (len(levels) <= 2 or repeated)
+    if (levels != np.floor(levels)).any():
+        return False
+    if len(levels) <= 2:
+        return True
+    if len(levels) > _MOST_NUMBERED_CLASSES or len(filled) < 3 * len(levels):
+        return False
+    are_years = 1800 < levels[0] < levels[-1] < 2200
+    is_run = len(levels) == 3 or np.ptp(levels) < 2 * len(levels)
+    return is_named_as_class(name) or bool(is_run and not are_years)
 
 
-def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: str | None) -> Found:
-    """A target with NaN in the rows that lack it."""
-    name = table.names[index]
+def is_named_as_class(name: str) -> bool:
+    return name_words(name)[-1] in _CLASS_WORDS
+
+
+def read_target(
+    table: Table, index: int, cells: Cells, lines: Integers, task: str | None, kind: str | None
+) -> Found:
+    """A target with NaN in the rows that lack it. Its `kind`, if given, outranks the task."""
+    name, task = table.names[index], {"number": "regress", "category": "classify", None: task}[kind]
     values, strays = table.numbers(cells)
     numeric = are_numbers(cells, values, strays) and not np.isnan(values).all()
     if task == "regress" and strays.any() and not numeric:
@@ -65,14 +92,18 @@ def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: s
         )
     if numeric:
         table.check_finite(index, values, lines)
-    regress = task == "regress" or (task is None and numeric and not _looks_like_classes(values))
+    number = Found(Column(name, "number", "target"), values)
+    number = without_missing_code(number) if numeric and kind is None else number
+    are_amounts = numeric and not _looks_like_classes(name, number.values)
+    regress = task == "regress" or (task is None and are_amounts)
     # Among numbered classes, a word that recurs is one more class.
     mistaken = numeric and (regress or (task is None and strays.sum() <= 1))
-    notice = ""
+    notices: tuple[str, ...] = ()
     if mistaken and strays.any():
-        notice = table.about_strays(index, cells, lines, strays, "number") + " It counts as a gap."
+        stray = table.about_strays(index, cells, lines, strays, "number")
+        notices = (f"{stray} It counts as a gap.",)
     if regress:
-        return Found(Column(name, "number", "target"), values, notice)
+        return number._replace(notices=notices + number.notices)
 
     labelled = ~np.isnan(values) if mistaken else np.ones(len(values), bool)
     classes = sorted(count_labels(select(cells, labelled), table.decimal), key=label_order)
@@ -80,7 +111,7 @@ def read_target(table: Table, index: int, cells: Cells, lines: Integers, task: s
     label_type = fitting_type(table.label_types.get(index, "text"), classes)
     column = Column(name, "category", "target", categories=tuple(classes), label_type=label_type)
     codes = column.vocabulary.codes(cells, table.decimal, loosely=False)
-    return Found(column, np.where(labelled, codes, np.nan), notice)
+    return Found(column, np.where(labelled, codes, np.nan), notices)
 
 
 def fitting_type(label_type: str, classes: Sequence[str]) -> str:

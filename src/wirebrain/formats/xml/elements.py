@@ -214,9 +214,9 @@ def _check_root(root: Element) -> None:
     if root.tag != "brain":
         raise root.mistake(f"This is not a brain file: it starts with <{root.tag}>, not <brain>.")
     version = root.attributes.get("version", str(VERSION)).strip().removesuffix(".0")
-    if version != str(VERSION):
+    if version not in map(str, range(1, VERSION + 1)):
         raise root.mistake(
-            f'The file has format version "{version}", and this Wirebrain reads version {VERSION}. '
+            f'The file has format version "{version}", and this Wirebrain reads up to {VERSION}. '
             "If a newer Wirebrain wrote it, upgrade."
         )
 

@@ -33,11 +33,18 @@ def to_xml(model: Model) -> bytes:
     _check_limits(
         _BYTES_PER_WEIGHT * len(brain.weights) <= MOST_BYTES and len(brain.layers) <= MOST_LAYERS
     )
-    root = _add(None, "brain", version=spelling.VERSION, timing=brain.timing, seed=brain.seed)
+    extras, arrays = model.describe_extras()
+    root = _add(
+        None,
+        "brain",
+        version=spelling.VERSION if extras else 1,
+        timing=brain.timing,
+        seed=brain.seed,
+    )
     if brain.notes:
         _add(root, "notes").text = spelling.escape_notes(brain.notes)
     _add_wiring(root, brain)
-    _add_extras(root, *model.describe_extras())
+    _add_extras(root, extras, arrays)
     ElementTree.indent(root, _INDENT)
     _indent_text(root, 0)
     content = f'<?xml version="1.0"?>\n{ElementTree.tostring(root, "unicode")}\n'.encode()

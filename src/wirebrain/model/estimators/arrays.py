@@ -17,9 +17,12 @@ from wirebrain.errors import DataError
 from wirebrain.messages import warn
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.table import TableEncoder
+from wirebrain.model.kinds.table.encoder import head_of
 from wirebrain.model.kinds.table.features import Piece
+from wirebrain.model.kinds.table.fitting import plain_pieces
 
 MOST_SPARSE_CELLS = 2**28
+FAR_SHARE = 3  # of a column's range; nearer values are routine in the folds of a search
 TELLING_ROWS = 20  # fewer rows say little about the spread of a column
 
 
@@ -87,8 +90,16 @@ def _target(name: str, classes: Any) -> Column:
 
 
 def stream_encoder(layout: Layout, first: Batch, bins: int) -> TableEncoder:
-    """An encoder from the first batch of many, which must not write off a column that is still."""
-    encoder = TableEncoder.fitted(layout, first, np.arange(len(first)), bins)
+    """An encoder from the first batch of many, which must not write off a column that is still.
+
+    It has no ranges, trends or lookups, which one batch cannot tell.
+    """
+    rows = np.arange(len(first))
+    layout = replace(layout, columns=tuple(replace(c, has_many=False) for c in layout.columns))
+    heads = [
+        head_of(c).fitted(t, first.raw, rows)
+        for c, t in zip(layout.targets, first.truth.T, strict=True)
+    ]
 
     def guessed(values: Any) -> tuple[float, float] | None:
         """A centre and a spread, where the batch is too small or too still to show them."""
@@ -100,11 +111,11 @@ def stream_encoder(layout: Layout, first: Batch, bins: int) -> TableEncoder:
     pieces = [
         Piece(Feature.NUMBER, piece.column, guess[0], 1 / guess[1])
         if piece.op == Feature.NUMBER and (guess := guessed(first.raw[:, piece.column]))
-        else piece
-        for piece in encoder.pieces
+        else piece._replace(seen=())
+        for piece in plain_pieces(layout, first.raw, bins)
     ]
     targets = [
         head.scaled_by(*guessed(truth) or head.scaling)
-        for head, truth in zip(encoder.targets, first.truth.T, strict=True)
+        for head, truth in zip(heads, first.truth.T, strict=True)
     ]
     return TableEncoder(layout, pieces, targets)

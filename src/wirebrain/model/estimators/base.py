@@ -14,12 +14,14 @@ from wirebrain.brain import checks
 from wirebrain.data.tables import Layout
 from wirebrain.engine.arrays import Doubles2
 from wirebrain.errors import DataError, OptionError
+from wirebrain.messages import warn
+from wirebrain.model.answering import explanation_columns
 from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.estimators import arrays
 from wirebrain.model.fit.ensemble import settings_of
 from wirebrain.model.fit.nets import ensemble_of, new_net
-from wirebrain.model.fit.weights import weights_of
-from wirebrain.model.kinds.table import TableData
+from wirebrain.model.fit.weights import remembered_weights, weights_of
+from wirebrain.model.kinds.table import TableData, TableEncoder
 from wirebrain.model.model import Model
 from wirebrain.model.options import FITTING, RECIPE, SCORING, among, checked
 from wirebrain.model.summary import Summary
@@ -66,11 +68,17 @@ class Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         """Train afresh. X: (rows, columns), with text and gaps. y: (rows,) or (rows, targets)."""
         batch, weights = self._examples(X, y, sample_weight, fresh=True)
         options: dict[str, Any] = {"score": False, "seed": self._seed(), "row_weights": weights}
+        data = TableData.of(batch, self._layout).without_slips()
+        for notice in data.notices:
+            warn(notice)
         try:
-            self.model_ = train(TableData.of(batch, self._layout), **options | self._options())
+            self.model_ = train(data, **options | self._options())
         except Interrupted as interruption:
             self.model_ = interruption.model
             raise
+        assert self.model_.summary
+        by_class = getattr(self, "class_weight", self._options().get("class_weights"))
+        self.model_.summary.class_weights = remembered_weights(data.targets, batch.truth, by_class)
         return self
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, declared: Any = None) -> Self:
@@ -87,11 +95,14 @@ class Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         steady = {"epochs": 1, "schedule": "constant", "learning_rate": rate, "is_resumable": True}
         settings = settings_of(recipe, brain, threads=options.get("threads"), **steady)
         encoder = self.model_.encoder
+        if summary.loss:  # after `fit`, whose ranges and trends must make room for these rows
+            encoder = encoder.adapted(batch, self.model_.predictor().answers(batch.raw))
+            self.model_ = Model(brain, encoder, summary)
         inputs = encoder.training_inputs(batch.raw, np.arange(len(batch)), recipe, brain.seed)
         # Weights count against those of all rows so far, so that a heavy row is heavy on its own.
         usual = self._seen_weight / self._seen_rows
         with brain.session(
-            inputs, encoder.wanted(batch.truth), settings, weights, usual
+            inputs, encoder.wanted(batch.truth, batch.raw), settings, weights, usual
         ) as session:
             while session.step():
                 pass
@@ -156,9 +167,9 @@ class Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
             if sample_weight.ndim == 0:
                 sample_weight = np.full(len(batch), sample_weight)
         given = {"class_weights": getattr(self, "class_weight", None), "row_weights": sample_weight}
-        return weights_of(TableData.of(batch, self._layout).targets, batch, given)
+        return weights_of(TableData.of(batch, self._layout), given)
 
-    def _answers(self, X: Any) -> list[Numbers]:
+    def _rows(self, X: Any) -> Doubles2:
         # scikit-learn's validation takes longer than the whole answer for one row.
         if not (
             type(X) is np.ndarray
@@ -172,4 +183,23 @@ class Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
             X = arrays.as_table(X)
             validate_data(self, X, reset=False, skip_check_array=True)
             X = arrays.values_of(X, self._layout)
-        return self.model_.predictor().answers(X.astype(np.float64, copy=False))
+        raw: Doubles2 = X.astype(np.float64, copy=False)
+        encoder = self.model_.encoder
+        assert isinstance(encoder, TableEncoder)
+        if self._seen_rows >= arrays.TELLING_ROWS:
+            for notice in encoder.far_values(raw, range(1, len(raw) + 1), set(), arrays.FAR_SHARE):
+                warn(notice)
+        return raw
+
+    def _answers(self, X: Any) -> list[Numbers]:
+        raw = self._rows(X)
+        return self.model_.predictor().answers(raw)
+
+    def explain(self, X: Any, target: str | None = None) -> Any:
+        """A DataFrame of what each column adds to each answer, as `Model.explain` gives it."""
+        import pandas as pd
+
+        raw = self._rows(X)
+        batch = Batch(raw, np.empty((len(raw), 0)), np.arange(len(raw)))
+        columns = explanation_columns(self.model_.predictor(), batch, {}, target)
+        return pd.DataFrame(columns, getattr(X, "index", None) if hasattr(X, "iloc") else None)

@@ -10,7 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 
 from wirebrain.engine.arrays import Doubles2
 from wirebrain.errors import DataError, OptionError, listing
+from wirebrain.model.answering import check_asked
 from wirebrain.model.estimators.base import Estimator
+from wirebrain.model.options import ANSWERS, checked
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -95,10 +97,16 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             )
         return self._partial_fit(X, y, sample_weight, classes)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class: (rows,), or (rows, targets)."""
-        answers = zip(self._answers(X), self._classes, strict=True)
-        chosen = [classes.take(answer.argmax(axis=1)) for answer, classes in answers]
+    def predict(self, X: Any, threshold: float | None = None) -> NDArray[Any]:
+        """The likeliest class: (rows,), or (rows, targets).
+
+        Of two classes, the rarer is answered from the probability `threshold` on, if that is given.
+        """
+        answers, heads, asked = self._answers(X), self.model_.targets, {}
+        if threshold is not None:
+            check_asked(heads, asked := checked({"threshold": threshold}, ANSWERS, "predict"))
+        parts = zip(heads, answers, self._classes, strict=True)
+        chosen = [classes.take(head.predicted(each, None, asked)) for head, each, classes in parts]
         return chosen[0] if self.n_outputs_ == 1 else np.column_stack(chosen)
 
     def predict_proba(self, X: Any) -> Any:

@@ -16,6 +16,7 @@ from wirebrain.brain.learn.stopping import EarlyStopping
 from wirebrain.engine.threads import spread
 from wirebrain.model.fit.budget import Budget
 from wirebrain.model.fit.validation import ValidationFold, validate
+from wirebrain.model.heads import Temperature
 from wirebrain.model.kinds.base import GATE
 from wirebrain.model.recipe import Recipe
 
@@ -51,7 +52,7 @@ class Ensemble:
     loss: list[float] = field(default_factory=list)
     held_out_loss: list[float] = field(default_factory=list)
     best_epoch: float = 0.0
-    inverse_temperatures: list[float] = field(default_factory=list)
+    temperatures: list[Temperature] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.stopping = EarlyStopping(self.sessions, NOISE)
@@ -67,7 +68,7 @@ class Ensemble:
             self.held_out_loss.append(loss)
             if not self.stopping.is_best(loss):
                 return
-            self.inverse_temperatures = inverse_temperatures
+            self.temperatures = [Temperature(factor) for factor in inverse_temperatures]
         self.best_epoch = float(epoch)
 
 

@@ -9,6 +9,7 @@ from wirebrain.brain import Brain, Layer
 from wirebrain.brain.wiring import MOST_NEURONS, MOST_WEIGHTS
 from wirebrain.errors import OptionError
 from wirebrain.messages import option
+from wirebrain.model.heads import Temperature
 from wirebrain.model.kinds.base import GATE, Encoder
 from wirebrain.model.recipe import Recipe
 
@@ -40,17 +41,17 @@ def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
 
 
 def finished(
-    net: Brain, encoder: Encoder, recipe: Recipe, inverse_temperatures: Sequence[float]
+    net: Brain, encoder: Encoder, recipe: Recipe, temperatures: Sequence[Temperature]
 ) -> Brain:
     """A plain copy of a trained net, with its gates and temperatures folded into the weights."""
     brain = new_net(encoder, replace(recipe, l1=0), net.seed)
     connections = net.connections
     gates = np.asarray(connections.pop(0).weights)[:, None] if GATE in net else np.float32(1)
-    factors = dict(zip(head_names(encoder), inverse_temperatures, strict=False))
+    by_layer = dict(zip(head_names(encoder), temperatures, strict=False))
     for old, new in zip(connections, brain.connections, strict=True):
-        factor = np.float32(factors.get(new.target.path, 1))
+        factor, offsets = by_layer.get(new.target.path, Temperature())
         new.weights = old.weights * (gates if old.source.path == GATE else 1) * factor
-        new.target.biases = old.target.biases * factor
+        new.target.biases = old.target.biases * factor + offsets
     return brain
 
 

@@ -1,4 +1,4 @@
-"""One run of a recipe: the model's nets, and the score that goes with them.
+"""One run of a recipe: the model's nets, their calibration, and the score that goes with them.
 
 The score comes from spare nets, with encoders of their own, that never meet the scored rows. Pairs
 of the model's own nets hold out different tenths for early stopping, so that together they learn
@@ -8,153 +8,236 @@ have not yet met, and then finish their training on all rows.
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from wirebrain.brain import Brain
-from wirebrain.brain.learn.session import Session
 from wirebrain.engine.arrays import Indices
+from wirebrain.errors import listing
 from wirebrain.messages import Notify
+from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation, guesses_for
 from wirebrain.model.fit.budget import Budget
-from wirebrain.model.fit.ensemble import Ensemble, settings_of, train_side_by_side
-from wirebrain.model.fit.nets import check_size, ensemble_of, finished, new_net
-from wirebrain.model.fit.validation import ValidationFold, validate
-from wirebrain.model.fit.weights import weights_of
-from wirebrain.model.heads import Score
-from wirebrain.model.kinds import Encoder, TrainingData
+from wirebrain.model.fit.ensemble import Ensemble, train_side_by_side
+from wirebrain.model.fit.members import Candidate, NetMaker
+from wirebrain.model.fit.nets import check_size
+from wirebrain.model.fit.weights import remembered_weights, weights_of
+from wirebrain.model.heads import Sample, Score
+from wirebrain.model.kinds import TrainingData
 from wirebrain.model.options import RECIPE, Options, among
 from wirebrain.model.parts import Parts
-from wirebrain.model.predictor import Predictor
-from wirebrain.model.recipe import LEAST_VALIDATED_ROWS, Recipe
-from wirebrain.model.splits import HoldOut, Splitter
+from wirebrain.model.recipe import Recipe
+from wirebrain.model.splits import LEAST_SCORED_ROWS, HoldOut, Splitter
 from wirebrain.model.summary import Summary
 
-VALIDATION_FOLDS, MOST_VALIDATED_ROWS = 10, 10_000
 FINISH_SHARE, FINISH_RATE = 0.12, 0.25  # of the epochs and the learning rate, for the last stage
+LEAST_EVIDENCE = 3.0  # luck makes held-out rows twenty times as likely about once in a hundred
+OWN_ROWS = 2000
+ROTE_NETS, ROTE_UPDATES, ROTE_WORK = 2, 6000, 3e10
+
+
+class _Answered(NamedTuple):
+    """Rows, and each target's answers to them."""
+
+    rows: Indices
+    answers: list[Numbers]
+
+    @classmethod
+    def joined(cls, rows: Indices, parts: list[list[Numbers]]) -> "_Answered":
+        return cls(rows, [np.concatenate(each) for each in zip(*parts, strict=True)])
 
 
 class TrainingRun:
-    """`ensemble` holds the model's nets once training has begun; then `parts` can be called."""
+    """`main` holds the model's nets once training has begun; then `parts` can be called."""
 
     def __init__(self, data: TrainingData, options: Options) -> None:
-        self.data, self.batch, self.options, self.seed = (
-            data,
-            data.batch,
-            options,
-            options.get("seed", 0),
-        )
-        self.budget, self.recipe = Budget.of(options), data.recipe(**among(options, RECIPE))
-        self.rows = np.arange(len(data.batch))
+        self.data, self.batch, self.options = data, data.batch, options
+        self.seed, self.budget = options.get("seed", 0), Budget.of(options)
+        self.recipe, self.rows = data.recipe(**among(options, RECIPE)), np.arange(len(data.batch))
         self.encoder = data.encoder(self.rows, self.recipe)
         check_size(self.encoder, self.recipe)
-        self.weights = weights_of(data.targets, data.batch, options)
-        self.splitter = Splitter.of(data, self.encoder, self.weights)
-        self.ensemble: Ensemble | None = None
+        self.splitter = Splitter.of(data, self.encoder, weights_of(data, options))
+        self.main: Candidate | None = None
         self.scores: list[Score] = []
         self.held_out: Evaluation | None = None
-        self._seeds = np.random.default_rng(self.seed)
+        self._maker = NetMaker(data, self.splitter, self.seed, self.budget.threads)
+        self._is_scored = options.get("score", True) and len(self.rows) >= LEAST_SCORED_ROWS
+        self._scorers: list[tuple[HoldOut, list[Candidate]]] = []
 
     def train(self, notify: Notify) -> None:
-        hold_outs, is_costly = [], self.data.has_costly_nets
-        if self.options.get("score", True):
-            hold_outs = self.splitter.hold_outs(
-                self.seed, self.recipe.ensemble if is_costly else None
+        own_nets = self.recipe.ensemble if self.encoder.has_costly_nets else None
+        is_trial = not self.options.get("calibrate", True)
+        hold_outs = [] if is_trial else self.splitter.hold_outs(self.seed, own_nets)
+        if self.options.get("score", True) and (notice := self.splitter.notice(hold_outs)):
+            notify(notice)
+        if own_nets:
+            unlearnt = self._train_in_stages(hold_outs)
+        else:
+            self._train(self.recipe, hold_outs, stops_early=self.recipe.ensemble > 1)
+            unlearnt = [] if is_trial else self._calibrate()
+            if len(unlearnt) == len(self.encoder.targets) and self._needs_rote_learning():
+                self._train(self._rote_recipe(), hold_outs, stops_early=False)
+                unlearnt = self._calibrate()
+            self._score()
+        if unlearnt and self.scores:
+            notify(
+                f"On {self.data.noun}s that it had not seen, the model did no better than "
+                f"guessing {listing(unlearnt, 8)}. Do not rely on it for new ones: it needs "
+                "more examples, or inputs that say more."
             )
-            if notice := self.splitter.notice(hold_outs):
-                notify(notice)
-        (self._train_in_stages if is_costly else self._train_with_spare_nets)(hold_outs)
 
     def parts(self) -> Parts:
-        ensemble, keep = self.ensemble, self.options.get("keep", 0)
-        assert ensemble
+        assert self.main
+        ensemble, keep = self.main.ensemble, self.options.get("keep", 0)
         curves = ensemble.epochs, ensemble.loss, ensemble.held_out_loss, ensemble.best_epoch
-        summary = Summary(len(self.rows), self.seed, self.recipe, self.scores, *curves, keep)
-        brain = ensemble_of(self._finished(ensemble, self.encoder), self.encoder, self.seed)
-        return Parts(
-            brain, self.encoder, summary, self.splitter.sample(keep, self.seed), self.held_out
+        summary = Summary(len(self.rows), self.seed, self.main.recipe, self.scores, *curves, keep)
+        summary.class_weights = remembered_weights(
+            self.data.targets, self.batch.truth, self.options.get("class_weights")
         )
+        kept = self.splitter.sample(keep, self.seed)
+        return Parts(self.main.brain(self.seed), self.main.encoder, summary, kept, self.held_out)
 
-    def _seed(self) -> int:
-        return int(self._seeds.integers(2**62))
+    def _train(self, recipe: Recipe, hold_outs: list[HoldOut], stops_early: bool) -> None:
+        make = self._maker.candidate
+        main = make(self.encoder, self.rows, recipe, recipe.ensemble, stops_early, self.splitter)
+        if not self._is_scored:  # spare nets serve only where calibration has nothing else
+            hold_outs = [] if self._has_fresh_folds(main) else hold_outs[:1]
+        scorers = []
+        for hold_out in hold_outs:  # each stops early on rows like those that it is scored on
+            splitter = self._splitter_for(hold_out)
+            spares = [
+                make(self.data.encoder(rows, recipe), rows, recipe, 1, stops_early, splitter)
+                for rows, _ in hold_out.splits
+            ]
+            scorers.append((hold_out, spares))
+        self.main, self._scorers = main, scorers
+        train_side_by_side([each.ensemble for each in self._candidates], self.budget)
 
-    def _session(
-        self, net: Brain, encoder: Encoder, rows: Indices, recipe: Recipe, alone: bool
-    ) -> Session:
-        inputs = encoder.training_inputs(self.batch.raw, rows, recipe, net.seed)
-        settings = settings_of(recipe, net, split_batches=alone, threads=self.budget.threads)
-        weights = None if self.weights is None else self.weights[rows]
-        return net.session(inputs, encoder.wanted(self.batch.truth[rows]), settings, weights)
+    def _has_fresh_folds(self, main: Candidate) -> bool:
+        return bool(main.ensemble.folds) and not self.splitter.for_stopping.parts_copies
 
-    def _ensemble(
-        self, encoder: Encoder, rows: Indices, size: int, alone: bool, keep_copies_together: bool
-    ) -> Ensemble:
-        """Nets that between them learn from all `rows`, each judged on rows that it leaves out."""
-        recipe = self.recipe
-        nets = [new_net(encoder, recipe, self._seed()) for _ in range(size)]
-        count = max(VALIDATION_FOLDS, len(rows) // MOST_VALIDATED_ROWS)
-        wanted = min(size, max(2, size // 2), count)
-        splits = self.splitter.at_random(rows, count, wanted, self._seed(), keep_copies_together)
-        if len(splits) < wanted or len(rows) < LEAST_VALIDATED_ROWS or recipe.ensemble == 1:
-            return Ensemble(
-                nets, [self._session(net, encoder, rows, recipe, alone) for net in nets]
-            )
-        paired, sessions, folds = list[Brain](), list[Session](), []
-        for number, (learnt, judged) in enumerate(splits):
-            paired += (pair := nets[number::wanted])
-            sessions += [self._session(net, encoder, learnt, recipe, alone) for net in pair]
-            folds.append(self._fold(pair, encoder, judged))
-        return Ensemble(paired, sessions, folds)
+    def _splitter_for(self, hold_out: HoldOut) -> Splitter:
+        return replace(self.splitter, groups=hold_out.groups) if hold_out.groups else self.splitter
 
-    def _fold(self, nets: list[Brain], encoder: Encoder, rows: Indices) -> ValidationFold:
-        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
-        inputs = encoder.encode(self.batch.raw, rows)
-        return ValidationFold(nets, encoder, inputs, self.batch.truth[rows], weights)
+    @property
+    def _candidates(self) -> list[Candidate]:
+        assert self.main
+        return [self.main, *(each for _, spares in self._scorers for each in spares)]
 
-    def _finished(self, ensemble: Ensemble, encoder: Encoder) -> list[Brain]:
+    def _answered(self, hold_out: HoldOut, spares: list[Candidate]) -> _Answered:
+        held = [rows for _, rows in hold_out.splits]
+        answers = [
+            each.predictor().answers(self.batch.raw[rows])
+            for each, rows in zip(spares, held, strict=True)
+        ]
+        return _Answered.joined(np.concatenate(held), answers)
+
+    def _samples(self, answered: _Answered) -> list[Sample]:
+        rows, weights = answered.rows, self.splitter.weights
+        each = np.ones(len(rows)) if weights is None else weights[rows]
         return [
-            finished(net, encoder, self.recipe, ensemble.inverse_temperatures)
-            for net in ensemble.nets
+            Sample(answer, truth, each)
+            for answer, truth in zip(answered.answers, self.batch.truth[rows].T, strict=True)
         ]
 
-    def _spare_net(self, rows: Indices, hold_out: HoldOut) -> tuple[Ensemble, Encoder]:
-        """Judged as it will be scored: on copies of its own rows it would never stop in time."""
-        encoder = self.data.encoder(rows, self.recipe)
-        return self._ensemble(encoder, rows, 1, False, hold_out.keeps_copies_together), encoder
+    def _own_answers(self) -> _Answered:
+        assert self.main
+        rows = np.sort(np.random.default_rng(0).permutation(self.rows)[:OWN_ROWS])
+        return _Answered(rows, self.main.predictor().answers(self.batch.raw[rows]))
 
-    def _train_with_spare_nets(self, hold_outs: list[HoldOut]) -> None:
-        size = self.recipe.ensemble
-        main = self._ensemble(self.encoder, self.rows, size, size == 1, False)
-        spares = [[self._spare_net(rows, each) for rows, _ in each.splits] for each in hold_outs]
-        self.ensemble = main
-        train_side_by_side([main, *(spare for each in spares for spare, _ in each)], self.budget)
-        for hold_out, each in zip(hold_outs, spares, strict=True):
-            self._score(
-                hold_out, [Predictor.of(self._finished(*spare)[0], spare[1]) for spare in each]
-            )
+    def _calibrate(self) -> list[str]:
+        """Set confidence and ranges from held-out answers. Returns the targets with no gain."""
+        main, heads = self._candidates[0], self.encoder.targets
+        answered = []
+        if self._has_fresh_folds(main):  # early stopping has set the temperatures
+            answered.append(_Answered.joined(*main.validation_answers()))
+        elif self._scorers:
+            self._set_temperatures()
+        else:
+            return []
+        answered += [self._answered(*each) for each in self._scorers[:1]]
+        held = _Answered.joined(
+            np.concatenate([each.rows for each in answered]), [each.answers for each in answered]
+        )
+        scored = answered[-1]
+        changes = [
+            head.calibration(each) for head, each in zip(heads, self._samples(held), strict=True)
+        ]
+        evidence = [
+            head.evidence(each) for head, each in zip(heads, self._samples(scored), strict=True)
+        ]
+        for each in self._candidates:
+            each.calibrate(changes)
+        least = LEAST_EVIDENCE * math.sqrt(
+            len(scored.rows) / len(np.unique(self.splitter.units[scored.rows]))
+        )
+        return [head.name for head, gain in zip(heads, evidence, strict=True) if gain < least]
 
-    def _train_in_stages(self, hold_outs: list[HoldOut]) -> None:
-        recipe, encoder, budget = self.recipe, self.encoder, self.budget
-        nets = [new_net(encoder, recipe, self._seed()) for _ in range(recipe.ensemble)]
+    def _set_temperatures(self) -> None:
+        for each in self._candidates:
+            each.ensemble.temperatures = []
+        held, own = map(self._samples, (self._answered(*self._scorers[0]), self._own_answers()))
+        pairs = zip(self.encoder.targets, held, own, strict=True)
+        temperatures = [head.temperature(*samples) for head, *samples in pairs]
+        for each in self._candidates:
+            each.ensemble.temperatures = temperatures
+
+    def _needs_rote_learning(self) -> bool:
+        """A small table from which nothing carries over may be a truth table, wanted as it is."""
+        if len(self.rows) > OWN_ROWS or self.budget.stopped or self.budget.seconds:
+            return False
+        if self.splitter.weights is not None:  # then some rows are meant to give way
+            return False
+        heads, truth = self.encoder.targets, self.batch.truth
+        if not all(head.is_lookup(each) for head, each in zip(heads, truth.T, strict=True)):
+            return False
+        own = self._own_answers()
+        errors = Evaluation(heads, own.answers, self.batch.select(own.rows)).row_errors(truth)
+        # Where equal rows differ in their truth, there is nothing to learn by heart.
+        firsts = np.unique(self.batch.raw.reshape(len(truth), -1), True, True, axis=0)
+        differ = (truth != truth[firsts[1][firsts[2].ravel()]]).any(axis=1)
+        return bool(errors.mean() > 1e-3 + 2 * differ.mean())
+
+    def _rote_recipe(self) -> Recipe:
+        """Longer, and without what keeps a net from memorising; but what was asked for stands."""
+        recipe, work = self.recipe, self._candidates[0].ensemble.nets[0].plan.work * len(self.rows)
+        epochs = min(
+            ROTE_UPDATES / math.ceil(len(self.rows) / recipe.batch_size), ROTE_WORK / work / 7
+        )
+        plain = replace(
+            recipe, ensemble=ROTE_NETS, dropout=0, weight_decay=0, l1=0, label_smoothing=0.02
+        )
+        return replace(plain, epochs=max(math.ceil(epochs), recipe.epochs)).changed(
+            **among(self.options, RECIPE)
+        )
+
+    def _train_in_stages(self, hold_outs: list[HoldOut]) -> list[str]:
+        recipe, encoder, budget, maker = self.recipe, self.encoder, self.budget, self._maker
+        nets = maker.nets(encoder, recipe, recipe.ensemble)
 
         def stage(settings: Recipe, learnt: list[Indices]) -> Ensemble:
             shares = zip(nets, learnt + [self.rows] * (len(nets) - len(learnt)), strict=True)
             return Ensemble(
-                nets, [self._session(n, encoder, r, settings, len(nets) == 1) for n, r in shares]
+                nets, [maker.session(n, encoder, r, settings, len(nets) == 1) for n, r in shares]
             )
 
-        splits = hold_outs[0].splits if hold_outs else []
+        splits = hold_outs[0].splits if hold_outs and len(self.rows) >= LEAST_SCORED_ROWS else []
         finish = math.ceil(recipe.epochs * FINISH_SHARE) if splits else 0
         epochs = max(recipe.epochs - finish, 1)
         budget.span = 0.0, epochs / (epochs + finish)
-        self.ensemble = first = stage(replace(recipe, epochs=epochs), [rows for rows, _ in splits])
+        first = stage(replace(recipe, epochs=epochs), [rows for rows, _ in splits])
+        self.main = Candidate(first, encoder, recipe)
         train_side_by_side([first], budget)
         if not splits:
-            return
-
-        self._score(hold_outs[0], [Predictor.of(net, encoder) for net in nets[: len(splits)]])
-        folds = [self._fold([n], encoder, held) for n, (_, held) in zip(nets, splits, strict=False)]
-        first.inverse_temperatures = validate(folds, 1, budget.threads)[1]
+            return []
+        self._scorers = [
+            (
+                hold_outs[0],
+                [Candidate(Ensemble([n], []), encoder, recipe) for n in nets[: len(splits)]],
+            )
+        ]
+        unlearnt = self._calibrate()
+        self._score()
         if not budget.stopped:
             budget.span = budget.span[1], 1.0
             rate = recipe.learning_rate * FINISH_RATE
@@ -163,15 +246,33 @@ class TrainingRun:
             first.epochs += [epochs + epoch for epoch in last.epochs]
             first.loss += last.loss
             first.best_epoch += last.best_epoch
+        return unlearnt
 
-    def _score(self, hold_out: HoldOut, predictors: list[Predictor]) -> None:
-        answers, guesses, targets = [], [], self.encoder.targets
-        for (learnt, scored), predictor in zip(hold_out.splits, predictors, strict=True):
-            answers.append(predictor.answers(self.batch.raw[scored]))
-            guesses.append(guesses_for(targets, self.batch.truth[learnt], len(scored)))
-        batch = self.batch.select(np.concatenate([scored for _, scored in hold_out.splits]))
-        by_target = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
-        evaluation = Evaluation(targets, by_target, batch)
-        self.scores += evaluation.scores(hold_out.how, np.concatenate(guesses))
-        if self.held_out is None:
-            self.held_out = evaluation
+    def _score(self) -> None:
+        main = self._candidates[0]
+        for hold_out, spares in self._scorers if self._is_scored else []:
+            rows, answers = self._answered(hold_out, spares)
+            evaluation = Evaluation(main.encoder.targets, answers, self.batch.select(rows))
+            guesses = [
+                guesses_for(evaluation.targets, self.batch.truth[learnt], len(held))
+                for learnt, held in hold_out.splits
+            ]
+            self.scores += evaluation.scores(
+                hold_out.how, np.concatenate(guesses), self._splitter_for(hold_out).units[rows]
+            )
+            if self.held_out is None:
+                self.held_out = evaluation
+            elif hold_out.is_forecast and self.data.dates:
+                column = [c.name for c in self.data.columns if c.role == "input"].index(
+                    self.data.dates.name
+                )
+                latest, samples = (
+                    float(np.nanmax(self.data.dates.values)),
+                    self._samples(_Answered(rows, answers)),
+                )
+                main.calibrate(
+                    [
+                        t.for_forecasts(s, column, latest)
+                        for t, s in zip(evaluation.targets, samples, strict=True)
+                    ]
+                )

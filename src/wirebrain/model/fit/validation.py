@@ -11,21 +11,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from wirebrain.brain import Brain
-from wirebrain.engine.arrays import Doubles2, Floats2
+from wirebrain.engine.arrays import Doubles2, Floats2, Indices
 from wirebrain.engine.threads import spread
-from wirebrain.model.batch import Numbers
+from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.heads.base import INVERSE_TEMPERATURES
 from wirebrain.model.kinds import Encoder
 
 
 @dataclass(frozen=True)
 class ValidationFold:
-    """Rows that all of `nets` leave out: their inputs, their truth, and how much each counts."""
+    """Rows that all of `nets` leave out: encoded and as read, and how much each counts."""
 
     nets: list[Brain]
     encoder: Encoder
+    rows: Indices
     inputs: Floats2
-    truth: Doubles2
+    batch: Batch
     weights: Numbers
 
     def losses(self, ensemble: int) -> Doubles2:
@@ -36,7 +37,7 @@ class ValidationFold:
         found = np.empty((len(self.encoder.targets), len(INVERSE_TEMPERATURES)))
         for number, head in enumerate(self.encoder.targets):
             own = outputs[:, :, self.encoder.spans[number]]
-            together, gain = head.losses(own, self.truth[:, number])
+            together, gain = head.losses(own, self.batch.truth[:, number], self.batch.raw)
             found[number] = np.maximum(together - further * gain, together / 2) @ self.weights
         return found
 

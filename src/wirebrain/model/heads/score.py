@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wirebrain.model.heads.ranking import Ranking
+
 Z = 1.96  # 95% of a normal distribution lies within this many deviations
 
 
@@ -34,6 +36,7 @@ class Score:
     guess: float
     rows: int
     how: str
+    rare: Ranking | None = None  # where one class is rare, this matters more
 
     @property
     def about(self) -> Measure:
@@ -53,8 +56,9 @@ class Score:
         return f"{number:,.0f}" if 1000 <= number < 1e12 else f"{number:.4g}"
 
     def __str__(self) -> str:
+        lead = f"{self.rare}. Overall " if self.rare else ""
         return (
-            f"{self.about.title} {self.shown(self.value)} (95% interval {self.shown(self.low)} to "
-            f"{self.shown(self.high)}); always guessing the {self.about.guess}: "
-            f"{self.shown(self.guess)}"
+            f"{lead}{self.about.title} {self.shown(self.value)} (95% interval "
+            f"{self.shown(self.low)} to {self.shown(self.high)}); always guessing the "
+            f"{self.about.guess}: {self.shown(self.guess)}"
         )

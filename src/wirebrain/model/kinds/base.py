@@ -30,10 +30,12 @@ class Encoder(ABC):
 
     noun: ClassVar[str] = "row"
     reading: ClassVar[Mapping[str, Option]]  # the options of `read` and `read_more`
+    has_costly_nets: ClassVar[bool] = False  # so none can be spared just to find the score
     reads_many_files: ClassVar[bool] = False
     targets: tuple[Head, ...]
     width: int  # the number of inputs that it makes
     about: str  # what it reads, in a few words
+    holds: str  # what a saved model reveals of its training data
     inputs: Inputs
     columns: tuple[Column, ...] = ()  # of the table that it reads, if it reads one
 
@@ -82,6 +84,29 @@ class Encoder(ABC):
         """Made-up rows near raw[rows], given two `peers` of each. None if repeats do as well."""
         return None
 
+    def outliers(self, count: int, seed: int) -> Raw | None:
+        """Made-up rows that are of no class, about which a net should learn to be unsure."""
+        return None
+
+    def typical(self, count: int) -> Raw | None:
+        """Made-up rows with usual values, against which to explain an answer by its columns."""
+        return None
+
+    def points(self, raw: Raw) -> Floats2 | None:
+        """A place for each row, such that near-copies lie close. None if it cannot have any."""
+        return None
+
+    def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
+        """For going on to learn these rows, to which the model so far gives `answers`."""
+        return self.with_targets(
+            [t.adapted(c) for t, c in zip(self.targets, batch.truth.T, strict=True)]
+        )
+
+    def with_targets(self, targets: Sequence[Head]) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), targets=tuple(targets))
+        return twin
+
     def originals(self, raw: Raw) -> Indices:
         """For each row, the first one of which it is a copy, or else itself."""
         digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in raw)
@@ -99,11 +124,16 @@ class Encoder(ABC):
         """What follows "prediction" and the like in the names of each target's answers."""
         return [f"_{target.name}" if len(self.targets) > 1 else "" for target in self.targets]
 
-    def wanted(self, truth: Doubles2) -> Floats2:
+    def wanted(self, truth: Doubles2, raw: Raw) -> Floats2:
         """What the outputs should be: in the form that `Brain.train` takes as Y."""
         if len(self.targets) == 1 and self.targets[0].activation == "softmax":
             return truth[:, 0].astype(np.float32)
-        parts = [head.wanted(column) for head, column in zip(self.targets, truth.T, strict=True)]
+        return self.wanted_outputs(truth, raw)
+
+    def wanted_outputs(self, truth: Doubles2, raw: Raw) -> Floats2:
+        parts = [
+            head.wanted(column, raw) for head, column in zip(self.targets, truth.T, strict=True)
+        ]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def can_learn(self, truth: Doubles2) -> Flags:
@@ -111,10 +141,12 @@ class Encoder(ABC):
         each = [t.can_learn(column) for t, column in zip(self.targets, truth.T, strict=True)]
         return np.asarray(np.all(each, axis=0))
 
-    def decode(self, outputs: Floats2) -> list[Numbers]:
+    def decode(self, outputs: Floats2, raw: Raw) -> list[Numbers]:
         """Each target's answer."""
         wide = outputs.astype(np.float64)
-        return [t.decode(wide[:, span]) for t, span in zip(self.targets, self.spans, strict=True)]
+        return [
+            t.decode(wide[:, span], raw) for t, span in zip(self.targets, self.spans, strict=True)
+        ]
 
 
 class Key(NamedTuple):
@@ -129,13 +161,13 @@ class TrainingData(ABC):
     """Labelled rows, and all that can be said of them before any learning.
 
     `groups` or `times` say how rows are held out for the score. By `dates` the latest rows are
-    scored as well. `remark` tells what was made of the data, where its `columns` do not.
+    scored as well, and by `entities`, an input such as a store, those of new ones.
+    `remark` tells what was made of the data, where its `columns` do not.
     """
 
     noun: ClassVar[str] = "row"
     title: ClassVar[str]
     options: ClassVar[frozenset[str]]  # what it takes of `DATA` and `KIND_SETTINGS`
-    has_costly_nets: ClassVar[bool] = False  # so none can be spared just to find the score
     batch: Batch
     targets: tuple[Head, ...]
     columns: tuple[Column, ...] = ()
@@ -144,6 +176,8 @@ class TrainingData(ABC):
     groups: Key | None = None
     times: Key | None = None
     dates: Key | None = None
+    entities: Key | None = None
+    usable: Flags | None = None  # which of the labelled rows are in `batch`, if not all
 
     @staticmethod
     @abstractmethod
@@ -161,6 +195,10 @@ class TrainingData(ABC):
     def encoder(self, rows: Indices, recipe: Recipe) -> Encoder:
         """An encoder that knows nothing of the values in any other rows."""
 
+    def cross_fitted(self, encoder: Encoder, rows: Indices, units: Indices) -> Encoder:
+        """The encoder for training on these rows: one that tells no row its own truth."""
+        return encoder
+
     @abstractmethod
     def search_space(self, usual: Recipe) -> dict[str, list[Any]]:
         """What tuning may try for the settings that only this kind has."""
@@ -170,11 +208,15 @@ class TrainingData(ABC):
         """The options without those of other kinds, which may only be empty or off."""
         foreign = (DATA.keys() | KIND_SETTINGS.keys()) - cls.options
         for name in sorted(foreign & options.keys()):
-            if not isinstance(options[name], int | float | list | tuple | dict) or options[name]:
+            is_empty = isinstance(options[name], list | tuple | dict) and not options[name]
+            if not is_empty and (name in DATA or options[name]):
                 raise OptionError(option(name) + f" does not apply to {cls.title}. Leave it out.")
         return {name: value for name, value in options.items() if name not in foreign}
 
     def select(self, rows: Indices) -> Self:
-        """Some of the rows, to learn from without a score."""
-        groups = self.groups and Key(self.groups.name, self.groups.values[rows])
-        return replace(self, batch=self.batch.select(rows), groups=groups, times=None, dates=None)
+        keys: dict[str, Any] = {
+            name: Key(key.name, key.values[rows])
+            for name, key in vars(self).items()
+            if isinstance(key, Key)
+        }
+        return replace(self, batch=self.batch.select(rows), usable=None, **keys)

@@ -14,6 +14,7 @@ class ColumnInputs(NamedTuple):
     features: Any
     lows: Floats
     slopes: Floats
+    table: Floats
 
 
 class PixelInputs(NamedTuple):

@@ -17,6 +17,7 @@ from wirebrain.data.pictures import (
     read_labelled,
     read_unlabelled,
 )
+from wirebrain.data.pictures.made_up import made_up_pictures
 from wirebrain.engine.arrays import Floats2, Indices
 from wirebrain.errors import OptionError
 from wirebrain.messages import option
@@ -44,12 +45,16 @@ def _filter_size(stage: int) -> int:
 class PictureEncoder(Encoder):
     """Nothing here is fitted to the data."""
 
-    noun, reading, reads_many_files = "picture", PICTURE_FILES, True
+    noun, reading = "picture", PICTURE_FILES
+    has_costly_nets = reads_many_files = True
+    holds = "the names of the classes"
     inputs: PixelInputs
 
-    def __init__(self, preparation: Preparation, classes: Sequence[str]) -> None:
+    def __init__(
+        self, preparation: Preparation, classes: Sequence[str], counts: Sequence[int] = ()
+    ) -> None:
         self.preparation, self.about, shape = preparation, str(preparation), preparation.shape
-        self.targets = (ClassHead("class", tuple(classes), tuple(classes)),)
+        self.targets = (ClassHead("class", tuple(classes), tuple(classes), tuple(counts)),)
         self.width = math.prod(shape)
         about = f"prepared pixels from 0 to 255, (height, width, channels) = {shape}: "
         if preparation.kind == "drawing":  # its paper stays at zero, like the padding around it
@@ -78,7 +83,10 @@ class PictureEncoder(Encoder):
         pictures = read_labelled(
             source, preparation=self.preparation, classes=self.targets[0].classes, **options
         )
-        return type(self)(self.preparation, pictures.classes), _batch_of(pictures)
+        grown = replace(self.targets[0], classes=pictures.classes, labels=pictures.classes)
+        return type(self)(self.preparation, pictures.classes).with_targets([grown]), _batch_of(
+            pictures
+        )
 
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
         chosen = raw if rows is None else raw[rows]
@@ -113,6 +121,16 @@ class PictureEncoder(Encoder):
 
         return Feed(len(rows), warped)
 
+    def outliers(self, count: int, seed: int) -> Raw:
+        return made_up_pictures(self.preparation, count, seed)
+
+    def points(self, raw: Raw) -> Floats2:
+        """Coarse grey copies, in which a shift of a pixel counts for little."""
+        step = max(min(raw.shape[1:3]) // 8, 1)
+        rows, columns = (np.arange(0, side, step) for side in raw.shape[1:3])
+        coarse = np.add.reduceat(np.add.reduceat(raw, rows, 1, np.float32), columns, 2).sum(axis=3)
+        return np.asarray(coarse.reshape(len(raw), -1) / coarse.max(initial=1))
+
     def _widest_warp(self, strength: float, mirror: bool) -> "Warp":
         from wirebrain.engine.warping import Warp
 
@@ -135,16 +153,21 @@ class PictureEncoder(Encoder):
 
     def to_json(self) -> dict[str, Any]:
         classes = list(self.targets[0].classes)
-        return {"kind": "pictures", "preparation": self.preparation.to_json(), "classes": classes}
+        return {
+            "kind": "pictures",
+            "preparation": self.preparation.to_json(),
+            "classes": classes,
+        } | self.targets[0].to_json()
 
     @classmethod
     def from_json(cls, stored: Any) -> Self:
-        return cls(Preparation.from_json(stored["preparation"]), stored_names(stored["classes"]))
+        encoder = cls(Preparation.from_json(stored["preparation"]), stored_names(stored["classes"]))
+        return encoder.with_targets([encoder.targets[0].restored({"counts": []} | stored, 0)])
 
 
 @dataclass(kw_only=True)
 class PictureData(TrainingData):
-    noun, title, has_costly_nets = "picture", "pictures", True
+    noun, title = "picture", "pictures"
     options = frozenset({*PREPARATION, *PICTURE_FILES, "task", "filters", "warp", "mirror"})
     pictures: PictureEncoder
 
@@ -157,7 +180,9 @@ class PictureData(TrainingData):
         if options.pop("task", "classify") != "classify":
             raise OptionError("Pictures can only be classified. Leave " + option("task") + " out.")
         found = read_labelled(source, kind=options.pop("pictures", None), **options)
-        encoder = PictureEncoder(found.preparation, found.classes)
+        encoder = PictureEncoder(
+            found.preparation, found.classes, np.bincount(found.labels).tolist()
+        )
         remark = (
             f"Prepared as {encoder.about} ({found.reason}; " + option("pictures") + " overrides)."
         )

@@ -13,7 +13,7 @@ from wirebrain.data.tables.labels import name_key
 from wirebrain.data.tables.table import column_names
 from wirebrain.engine.arrays import Floats2, Indices
 from wirebrain.errors import DataError, WiringError, counted
-from wirebrain.model.batch import Batch, Raw, joined
+from wirebrain.model.batch import Batch, Numbers, Raw, joined
 from wirebrain.model.heads import ClassHead, Head, NumberHead
 from wirebrain.model.kinds.base import Encoder
 from wirebrain.model.kinds.inputs import NumberInputs
@@ -29,7 +29,7 @@ def _names(layers: list[Layer], stem: str) -> list[str]:
 class PlainEncoder(Encoder):
     """An input is (value - centre) * scale; without `scaling` it is the value itself."""
 
-    reading = TABLE_FILE
+    reading, holds = TABLE_FILE, "the names and the scaling of its inputs"
 
     def __init__(
         self,
@@ -122,10 +122,16 @@ class PlainEncoder(Encoder):
             )
         return self, batch
 
+    def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
+        return self
+
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
         return checks.floats(
             ((raw if rows is None else raw[rows]) - self.centres) * self.scales, "X"
         )
+
+    def typical(self, count: int) -> Raw:
+        return np.tile(self.centres, (count, 1))
 
     def check_raw(self, raw: Raw) -> None:
         if raw.dtype != np.float64 or raw.shape[1:] != (self.width,) or not np.isfinite(raw).all():

@@ -10,7 +10,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from wirebrain.errors import DataError, DivergedError, counted
 from wirebrain.messages import Notify, warn
 from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation, guesses_for
-from wirebrain.model.fit.weights import weights_of
+from wirebrain.model.fit.weights import remembered_weights, weights_of
 from wirebrain.model.heads import Score
 from wirebrain.model.kinds import TrainingData
 from wirebrain.model.model import Model
@@ -85,7 +86,9 @@ def _run(shared: tuple[TrainingData, Numbers | None], job: _Job, stop: Any) -> _
     options: Options = asdict(job.recipe) | {
         "row_weights": None if weights is None else weights[rows]
     }
-    options.update(score=False, threads=job.threads, keep=job.keep, seed=job.seed)
+    options.update(
+        score=False, calibrate=job.is_final, threads=job.threads, keep=job.keep, seed=job.seed
+    )
     try:
         learnt = data.select(job.split[0]) if job.split else data
         model = train(learnt, progress=lambda _: not stop.is_set(), **options)
@@ -128,9 +131,9 @@ def tune(
         raise Interrupted(tuner.best_model) from None
 
 
-def final_and_folds(splitter: Splitter, is_costly: bool, seed: int) -> tuple[Split, list[Split]]:
+def final_and_folds(splitter: Splitter, seed: int) -> tuple[Split, list[Split]]:
     """The split for the final score, and the folds of the rows that it leaves to the search."""
-    rows = splitter.rows
+    rows, is_costly = splitter.rows, splitter.encoder.has_costly_nets
     count = LARGE_FOLDS if is_costly or len(rows) > CROSS_VALIDATED_ROWS else SMALL_FOLDS
     for final in splitter.folds(rows, SCORE_FOLDS, 1, seed) if len(rows) >= LEAST_ROWS else ():
         if folds := splitter.folds(final[0], count, count, seed):
@@ -148,11 +151,11 @@ class _Tuner:
         self.seconds = options.get("seconds", math.inf if "trials" in options else USUAL_SECONDS)
         self.began, self.usual = time.monotonic(), data.recipe(**among(options, RECIPE))
         encoder = data.encoder(np.arange(len(data.batch)), self.usual)
-        self.splitter = Splitter.of(data, encoder, weights_of(data.targets, data.batch, options))
-        self.final, self.folds = final_and_folds(self.splitter, data.has_costly_nets, self.seed)
+        self.splitter = Splitter.of(data, encoder, weights_of(data, options))
+        self.final, self.folds = final_and_folds(self.splitter, self.seed)
         drawn = search.candidates(data, self.usual, options, self.seed)
         self.changes = list(itertools.islice(drawn, options.get("trials", search.MOST_TRIALS)))
-        self.targets = data.encoder(self.final[0], self.usual).targets
+        self.targets, self.truth = encoder.targets, data.batch.truth[self.final[0]]
         self.judged = np.concatenate([rows for _, rows in self.folds])
         self.errors: dict[int, Numbers] = {}  # by trial, for the judged rows
         self.costs: dict[int, float] = {}  # by trial, the seconds of one net on one row
@@ -202,7 +205,7 @@ class _Tuner:
         parts.sort(key=lambda done: done.fold)
         self.errors[trial] = np.concatenate(
             [
-                self._evaluation(done, rows).row_errors()
+                self._evaluation(done, rows).row_errors(self.truth)
                 for done, (_, rows) in zip(parts, self.folds, strict=True)
             ]
         )
@@ -236,16 +239,24 @@ class _Tuner:
 
         how = f"{data.noun}s kept out of a search of {counted(len(self.errors), 'trial')}"
         how = f"latest {how}" if data.times else how + self.splitter.manner
+        units = self.splitter.units[scored]
         guesses = guesses_for(self.targets, data.batch.truth[learnt], len(scored))
         winner, usual = (self._evaluation(done[at, 0], scored) for at in (best, 0))
-        scores, model = winner.scores(how, guesses), done[best, 1].model
+        scores, model = winner.scores(how, guesses, units), done[best, 1].model
         assert model and model.summary
-        model.summary.scores, model.held_out = scores, winner
+        model.summary.scores, model.held_out = scores, replace(winner, targets=model.targets)
+        by_class = self.options.get("class_weights")
+        model.summary.class_weights = remembered_weights(data.targets, data.batch.truth, by_class)
 
         measure, shown = (
-            ("error", float) if scores[1:] else (scores[0].measure, self.targets[0].from_mean_error)
+            ("error", float)
+            if scores[1:]
+            else (
+                scores[0].measure,
+                partial(self.targets[0].from_mean_error, whole=self.truth[:, 0]),
+            )
         )
         board = search.leaderboard(
             self.errors, self.changes, shown, self.splitter.units[self.judged]
         )
-        return Tuning(model, board, measure, scores, usual.scores(how, guesses))
+        return Tuning(model, board, measure, scores, usual.scores(how, guesses, units))

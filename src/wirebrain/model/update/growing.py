@@ -7,16 +7,17 @@ from wirebrain.model.fit.nets import head_names
 from wirebrain.model.kinds import Encoder
 
 
-def grow(brain: Brain, encoder: Encoder) -> None:
+def grow(brain: Brain, encoder: Encoder, new_bias: float) -> None:
     """Give a net or an ensemble the inputs, classes and targets that its encoder has gained.
 
-    New weights start at zero, so it answers as before until it learns.
+    New weights start at zero. With a low `new_bias` for new classes, it answers as before.
     """
     if more := encoder.width - brain.plan.inputs:
         brain.inputs[-1].grow(more)
     first = brain.outputs[0]
     # Each net's outputs, with the layer that they read. A lone net's are the brain's own.
-    members = [c.source for c in brain.connections if c.target == first and c.kind == "pairs"]
+    paired = (c.source for c in brain.connections if c.target == first and c.kind == "pairs")
+    members = list(dict.fromkeys(paired))  # each class learnt later has a connection of its own
     feeders = {c.target: c.source for c in brain.connections if c.kind == "dense"}
     for name, target in zip(head_names(encoder), encoder.targets, strict=True):
         known = len(brain[name]) if name in brain else 0
@@ -41,3 +42,7 @@ def grow(brain: Brain, encoder: Encoder) -> None:
         for connection in brain.connections:
             if connection.kind == "dense" and connection.target.path in paths:
                 connection.weights[:, known:] = 0
+                if connection.target.has_bias:  # of a new label, the second class is "yes"
+                    biases = connection.target.biases.copy()
+                    biases[known or 1 :] = new_bias
+                    connection.target.biases = biases

@@ -1,247 +1,247 @@
-"""`Model.learn`: new rows, classes and categories, without forgetting the old."""
+"""`Model.learn`: new rows, classes and categories, without harm to what the model knew.
+
+A copy trains on the new rows and a rehearsal. The model then moves only part of the way to that
+copy: as far as held-out new rows gain by it or, for a few corrections, as far as they need.
+"""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wirebrain.engine.arrays import Flags
-from wirebrain.errors import DataError, DivergedError, OptionError, listing
-from wirebrain.messages import Notify, option
-from wirebrain.model.batch import Batch, joined
-from wirebrain.model.fit.budget import Budget
-from wirebrain.model.fit.ensemble import Ensemble, settings_of, train_side_by_side
-from wirebrain.model.heads import Score
-from wirebrain.model.kinds import Encoder
-from wirebrain.model.options import READING, RECIPE, Options, among, checked
+from wirebrain.engine.arrays import Floats2
+from wirebrain.errors import DivergedError, counted
+from wirebrain.messages import Notify
+from wirebrain.model.evaluation import Evaluation
+from wirebrain.model.options import RECIPE, Options, among
 from wirebrain.model.parts import Parts
 from wirebrain.model.predictor import Predictor
 from wirebrain.model.recipe import Recipe, clamp
-from wirebrain.model.splits import Splitter
+from wirebrain.model.splits import LEAST_SCORED_ROWS, Split, Splitter
 from wirebrain.model.summary import Summary
-from wirebrain.model.update.growing import grow
-from wirebrain.model.update.rehearsal import mixture
+from wirebrain.model.update.intake import take_in
+from wirebrain.model.update.outcome import Learnt
+from wirebrain.model.update.student import STEPS, Student
 
-LEAST_SCORED_ROWS = 50  # with fewer, every row is needed for learning from the start
-HELD_OUT_FOLDS = 8
-MOST_CORRECTIONS, MOST_RETRIES = 5, 3  # so few new rows are repeated until they are learnt
-LEFT_OVER = 0.25  # of the error in a corrected number
-MOST_HARM = 1.5  # corrections are not pressed once the error on old rows has grown this much
-CONTRADICTION = "This goes against the old examples, so it is learnt only in part."
-UNREHEARSED = "examples, learnt before but not rehearsed"
-SCORED_SHARE = 0.6  # of the epochs run before the held-out rows are scored and then join in
-
-
-@dataclass(frozen=True)
-class Learnt:
-    """The scores `before` and `after`, each {"old" or "new": a score for each target}."""
-
-    before: dict[str, list[Score]]
-    after: dict[str, list[Score]]
-    new_classes: tuple[str, ...]
-
-    def __str__(self) -> str:
-        lines = [f"New classes: {listing(self.new_classes)}"] * bool(self.new_classes)
-        for part, scores in self.after.items():
-            for before, after in zip(self.before[part], scores, strict=False):
-                lines.append(
-                    f'"{after.target}" on {after.rows:,} {after.how}: {after.about.title} '
-                    f"{after.shown(before.value)} before, {after.shown(after.value)} after"
-                )
-        if "old" not in self.after:
-            lines.append("There were no old examples to show what was forgotten.")
-        return "\n".join(lines)
+MOST_CORRECTIONS, MOST_RETRIES = 29, 3
+FOLDS, SINGLE_FOLDS, CROSS_VALIDATED_ROWS = 3, 5, 1000
+GENTLE_EPOCHS, GENTLE_RATE, LEAST_UPDATES = 8, 0.2, 100
+MORE_TO_LEARN = 0.15  # of the loss; after so large a gain, harder training is tried too
+# The drift allowed in the old answers, as a share of the model's own loss.
+CORRECTION_DRIFT, UNPROVEN_DRIFT, SURPRISE_DRIFT = 0.002, 0.015, 0.025
+SURPRISE, WILD = 4.0, 25.0  # times the model's own loss
+CONTRADICTION = "This goes against what the model knows, so it is learnt only in part."
+SLIP = "This is very far from what the model expected. If it is a slip, go back to the old model."
 
 
-@dataclass(frozen=True)
-class _Part:
-    """The old or the new rows. Those that are `held` are scored before they are learnt from."""
+class _Attempt(NamedTuple):
+    """The model to move to, and the outputs and mean loss for the held-out rows at that step."""
 
-    whole: Batch
-    held: Flags
-    how: str
-
-    @property
-    def learnt(self) -> Batch:
-        return self.whole.select(~self.held)
-
-    def scores(self, predictor: Predictor) -> list[Score]:
-        scored = self.whole.select(self.held) if self.held.any() else self.whole
-        return predictor.evaluation(scored).scores(self.how)
+    model: Predictor
+    outputs: Floats2
+    loss: float
+    gain: float  # as a share of the loss before, if it is beyond luck
 
 
-def _parts(
-    encoder: Encoder, new: Batch, old: Batch | None, is_sample: bool, seed: int
-) -> dict[str, _Part]:
-    """A row that is given as both old and new counts as new, so that a correction wins.
-
-    It cannot be held out, since the model has met it. Where the old rows are only a sample and
-    most come again, the same must be feared of all the new rows.
-    """
-    splitter, count = Splitter(encoder, joined([old, new]) if old else new), len(old or ())
-    copies, is_new = splitter.originals, splitter.rows >= count
-    stays, unmet = ~is_new & ~np.isin(copies, copies[is_new]), is_new & (copies >= count)
-    if is_sample and 2 * stays.sum() < count:
-        unmet[:] = False
-
-    def part(age: str, members: Flags, eligible: Flags, how: str) -> _Part:
-        batch, held = splitter.batch.select(members), np.zeros(members.sum(), bool)
-        if len(np.unique(copies[eligible])) >= LEAST_SCORED_ROWS:
-            for _, rows in splitter.at_random(splitter.rows[eligible], HELD_OUT_FOLDS, 1, seed):
-                return _Part(batch, np.isin(copies[members], copies[rows]), how)
-        noun = "example" if len(batch) == 1 else "examples"
-        return _Part(batch, held, f"{age} {noun}, which it also learnt from")
-
-    parts = {"old": part("old", stays, stays, f"old {UNREHEARSED}")} if stays.any() else {}
-    return parts | {"new": part("new", is_new, unmet, "held-out new examples")}
-
-
-def _widened(batch: Batch, encoder: Encoder) -> Batch:
-    """Rows from before a label was known do not have it."""
-    missing = len(encoder.targets) - batch.truth.shape[1]
-    return replace(batch, truth=np.pad(batch.truth, ((0, 0), (0, missing))), answerable=None)
-
-
-def _read(
-    model: Parts, source: Any, options: Options, notify: Notify
-) -> tuple[Encoder, Batch, Batch | None]:
-    """The grown encoder, the new rows, and the old or else the kept ones."""
-    if options.get("forget") and "old" in options:
-        raise OptionError(
-            option("forget", True)
-            + " rehearses nothing, and "
-            + option("old")
-            + " does. Choose one."
-        )
-    if "old" not in options and model.kept is None and not options.get("forget"):
-        raise OptionError(
-            "Learning only new examples would make this model forget the old ones, and it keeps "
-            "none to rehearse. Give the earlier data with "
-            + option("old")
-            + ", or train with "
-            + option("keep", 50)
-            + " so that a model stores some. To go on regardless, use "
-            + option("forget", True)
-            + "."
-        )
-    reading = checked(among(options, READING), model.encoder.reading, "This model")
-    encoder, new = model.encoder.read_more(source, **reading)
-    if not new:
-        raise DataError("There are no new examples to learn from. Give at least one.")
-    earlier = model.kept
-    if "old" in options:
-        reading.pop("labels", None)
-        encoder, earlier = encoder.read_more(options["old"], **reading)
-    for notice in (*new.notices, *(earlier.notices if earlier else ())):
-        notify(notice)
-    return encoder, _widened(new, encoder), _widened(earlier, encoder) if earlier else None
+_loss = attrgetter("loss")
 
 
 class Lesson:
     """Grows and trains a private copy of a model. `parts` is that model as it stands."""
 
     def __init__(self, model: Parts, source: Any, options: Options, notify: Notify) -> None:
-        self._options, self._notify, self._budget = options, notify, Budget.of(options)
-        brain, self._known, summary, kept, _ = model
-        seed, teacher = options.get("seed", 0), Predictor.of(brain, self._known)
-        encoder, new, earlier = _read(model, source, options, notify)
-        self._ages = ages = _parts(encoder, new, earlier, "old" not in options, seed)
-        # Kept examples stand for all the rows that the model has learnt from.
-        known_rows = summary.rows if summary and "old" not in options else 0
-        keep = options.get("keep", _kept_of_each(model))
-        every = joined([part.whole for part in ages.values()])
-        weights = np.ones(len(every))
-        if count := len(every) - len(new):
-            weights[:count] = max(known_rows / count, 1)
-        kept = Splitter(encoder, every).sample(keep, seed, weights)
-        past = None if options.get("forget") else ages.get("old")
-        if not past and "old" in ages:  # kept examples still show what is lost
-            ages["old"] = _Part(ages["old"].whole, np.zeros(count, bool), f"old {UNREHEARSED}")
-        first, last = (past.learnt, past.whole) if past else (None, None)
-        self._stages = (
-            mixture(ages["new"].learnt, first, known_rows, teacher, seed),
-            mixture(new, last, known_rows, teacher, seed),
-        )
-        recipe = _further_recipe(summary, len(self._stages[1]), len(new) / len(self._stages[1]))
+        self._options, self._notify = options, notify
+        self._intake = intake = take_in(model, source, options, notify)
+        self._student = student = Student(model, intake, options)
+        new_rows = len(intake.new) * student.repeats
+        self._rows = new_rows + (len(student.rehearsal.raw) if student.rehearsal else 0)
+        recipe = _further_recipe(summary := model.summary, self._rows, new_rows / self._rows)
         self._recipe = recipe.changed(**among(options, RECIPE))
-        self._before = {age: part.scores(teacher) for age, part in ages.items()}
-        if encoder is not self._known:
-            grow(brain, encoder)
         if summary:  # its scores are no longer this model's
-            summary = replace(summary, rows=summary.rows + len(new), scores=[], keep=keep)
-        self.parts = Parts(brain, encoder, summary, kept)
+            rows = summary.rows + int(intake.unmet.sum())
+            summary = replace(summary, rows=rows, scores=[], keep=intake.keep)
+        self.parts = Parts(model.brain, student.encoder, summary, intake.kept)
 
     def learn(self) -> Learnt:
-        before, recipe, new = self._before, self._recipe, self._ages["new"]
-        after = self._train(recipe)
-        is_pressed = not among(self._options, ("epochs", "learning_rate", "seconds"))
-        for _ in range(MOST_RETRIES if is_pressed and len(new.whole) <= MOST_CORRECTIONS else 0):
-            if self._budget.stopped or all(map(_is_learnt, before["new"], after["new"])):
-                break
-            if any(map(_is_harmed, before.get("old", ()), after.get("old", ()))):
-                if any(map(_stands_out, after["new"], after["old"])):
-                    self._notify(CONTRADICTION)
-                break
-            rate = recipe.learning_rate * 2
-            after = self._train(
-                recipe := replace(recipe, epochs=recipe.epochs * 2, learning_rate=rate)
-            )
-        if self.parts.summary and new.held.any():
-            self.parts.summary.scores = after["new"]
-        known, grown = self._known.targets, self.parts.encoder.targets
+        known, grown = self._student.teacher.encoder.targets, self._student.encoder.targets
         classes = (
             name for a, b in zip(known, grown, strict=False) for name in b.classes[a.width :]
         )
-        return Learnt(before, after, (*classes, *(target.name for target in grown[len(known) :])))
+        learnt = Learnt((*classes, *(target.name for target in grown[len(known) :])))
+        is_few = len(self._intake.new) <= MOST_CORRECTIONS
+        try:
+            learnt = self._correct(learnt) if is_few else self._extend(learnt)
+        except DivergedError as error:
+            raise DivergedError(
+                "Learning diverged, so the model is as it was. Try a learning rate well below "
+                f"{self._recipe.learning_rate:g}."
+            ) from error
+        except KeyboardInterrupt:
+            self._student.settle(self._within(SURPRISE_DRIFT)[-1])
+            raise
+        if self.parts.summary:
+            self.parts.summary.scores = learnt.after
+        return replace(learnt, remarks=learnt.remarks + self._about_old_answers())
 
-    def _train(self, recipe: Recipe) -> dict[str, list[Score]]:
-        """Train without the held rows and score on them; then train on all."""
-        (brain, encoder, *_), budget = self.parts, self._budget
+    @property
+    def _is_as_asked(self) -> bool:
+        return bool(among(self._options, ("epochs", "learning_rate", "seconds")))
 
-        def run(batch: Batch, epochs: int) -> Predictor:
-            stage = replace(recipe, epochs=max(epochs, 1))
-            inputs = encoder.training_inputs(batch.raw, np.arange(len(batch)), stage, brain.seed)
-            session = brain.session(inputs, encoder.wanted(batch.truth), settings_of(stage, brain))
-            try:
-                train_side_by_side([Ensemble([brain], [session])], budget)
-            except DivergedError as error:
-                raise DivergedError(
-                    "Learning diverged, so the model is as it was. Try a learning rate well below "
-                    f"{self._recipe.learning_rate:g}."
-                ) from error
-            return Predictor.of(brain, encoder)
+    def _within(self, drift: float) -> list[Predictor]:
+        """The models on the way to the trained brain whose old answers drift no further."""
+        student, end = self._student, self._student.brain.weights
+        is_free = not student.rehearsal or student.is_about_new_classes
+        return [
+            student.moved(end, step)
+            for step in ([1] if is_free else student.harmless_steps(end, drift))
+        ]
 
-        first_epochs, budget.span = math.ceil(recipe.epochs * SCORED_SHARE), (0.0, SCORED_SHARE)
-        now = run(self._stages[0], first_epochs)
-        held = {age: part.scores(now) for age, part in self._ages.items() if part.held.any()}
-        if not budget.stopped:
-            budget.span = SCORED_SHARE, 1.0
-            now = run(self._stages[1], recipe.epochs - first_epochs)
-        return {age: held.get(age) or part.scores(now) for age, part in self._ages.items()}
+    def _extend(self, learnt: Learnt) -> Learnt:
+        """Many rows: copies that leave some out show how hard to train, and how far to move."""
+        student, new, summary = self._student, self._intake.new, self.parts.summary
+        is_whole = student.is_about_new_classes
+        is_single = is_whole or len(new) > CROSS_VALIDATED_ROWS or student.encoder.has_costly_nets
+        count, wanted = (SINGLE_FOLDS, 1) if is_single else (FOLDS, FOLDS)
+        splitter = Splitter(student.encoder, new)
+        splits = splitter.at_random(splitter.rows, count, wanted, self._options.get("seed", 0))
+        if not splits:
+            return self._correct(learnt)
+        held = np.concatenate([rows for _, rows in splits])
+        if self._is_as_asked:
+            best = self._attempt(splits, self._recipe)
+        elif summary and not is_whole:
+            best = self._gently(splits, summary)
+        else:
+            best = self._thoroughly(splits)
+        student.settle(best.model)
+        if (unmet := self._intake.unmet[held]).sum() < LEAST_SCORED_ROWS:
+            return replace(
+                learnt, remarks=["Too few of these examples are new to it to give a score."]
+            )
+        batch, how = new.select(held[unmet]), "held-out new examples"
+        before, units = student.teacher.evaluation(batch), splitter.units[held[unmet]]
+        answers = student.encoder.decode(best.outputs[unmet], batch.raw)
+        after = Evaluation(student.encoder.targets, answers, batch)
+        return replace(learnt, before=before.scores(how), after=after.scores(how, None, units))
+
+    def _gently(self, splits: list[Split], summary: Summary) -> _Attempt:
+        """For rows like the old ones. Harder training is tried where gentle training gains much."""
+        best = self._attempt(splits, _gentle_recipe(self._recipe, summary, self._rows))
+        if best.gain > MORE_TO_LEARN and not self._student.budget.stopped:
+            return min(best, self._attempt(splits, self._recipe), key=_loss)
+        return best
+
+    def _thoroughly(self, splits: list[Split]) -> _Attempt:
+        """For what the model never knew: harder and harder, for as long as that pays."""
+        best = self._attempt(splits, recipe := self._recipe)
+        for _ in range(MOST_RETRIES):
+            if self._student.budget.stopped or best.loss < 2 * self._student.own_loss:
+                break
+            last, recipe = best, _harder(recipe)
+            best = min(last, self._attempt(splits, recipe), key=_loss)
+            if best.loss > (1 - MORE_TO_LEARN) * last.loss:
+                break
+        return best
+
+    def _attempt(self, splits: list[Split], recipe: Recipe) -> _Attempt:
+        student, new = self._student, self._intake.new
+        student.brain.weights, held = student.start, np.concatenate([rows for _, rows in splits])
+        copies = [student.brain.copy() for _ in splits]
+        student.train(
+            [student.brain, *copies], [np.arange(len(new)), *(rows for rows, _ in splits)], recipe
+        )
+        end, steps = student.brain.weights, (0.0, 1.0) if student.is_about_new_classes else STEPS
+        folds = [
+            (each.weights, new.raw[rows]) for each, (_, rows) in zip(copies, splits, strict=True)
+        ]
+        outputs = [
+            np.concatenate([student.moved(own, step).outputs(raw) for own, raw in folds])
+            for step in steps
+        ]
+        losses = np.array([student.losses(each, student.wanted[held]) for each in outputs])
+        losses *= student.weights[held]
+        gains = losses[0] - losses
+        means, errors = gains.mean(axis=1), gains.std(axis=1) / math.sqrt(len(held))
+        best = len(steps) - 1 if student.is_about_new_classes else int(means.argmax())
+        is_clear = means[best] > 2.5 * errors[best] or student.is_about_new_classes
+        if not is_clear:  # a gentle step nearly always helps, though few rows cannot show it
+            harmless = student.harmless_steps(end, UNPROVEN_DRIFT)
+            likely = (
+                k for k, step in enumerate(steps) if step in harmless and means[k] >= -errors[k]
+            )
+            best = max(k for k in likely if k <= best or steps[k] <= 0.5)
+        gain = means[best] / max(losses[0].mean(), 1e-12) if is_clear else 0.0
+        return _Attempt(student.moved(end, steps[best]), outputs[best], losses[best].mean(), gain)
+
+    def _correct(self, learnt: Learnt) -> Learnt:
+        """A few rows: press them until they are learnt, as far as the old answers can bear it."""
+        student, new, recipe = self._student, self._intake.new, self._recipe
+        best = student.moved(student.start, 0)
+        before, wanted = best.outputs(new.raw), student.wanted
+        surprise = student.losses(before, wanted).mean() / student.own_loss
+
+        def followed(model: Predictor) -> int:
+            outputs, heads = (
+                model.outputs(new.raw),
+                zip(model.encoder.targets, model.encoder.spans, strict=True),
+            )
+            each = [
+                head.is_corrected(before[:, s], outputs[:, s], wanted[:, s]) for head, s in heads
+            ]
+            return int(np.all(each, axis=0).sum())
+
+        for _ in range(1 if self._is_as_asked else 1 + MOST_RETRIES):
+            student.train([student.brain], [np.arange(len(new))], recipe)
+            tried = self._within(SURPRISE_DRIFT if surprise > SURPRISE else CORRECTION_DRIFT)
+            if done := [each for each in tried[1:] or tried if followed(each) == len(new)]:
+                best = done[0]
+                break
+            best = min(
+                best, *tried, key=lambda each: student.losses(each.outputs(new.raw), wanted).mean()
+            )
+            if student.budget.stopped or 1 < len(tried) < len(STEPS) // 2:
+                break
+            recipe = _harder(recipe)
+        student.settle(best)
+        if surprise > SURPRISE and followed(best) < len(new):
+            self._notify(CONTRADICTION)
+        elif surprise > WILD and not learnt.new_classes:
+            self._notify(SLIP)
+        count = f"{followed(best)} of {counted(len(new), 'new example')}"
+        return replace(learnt, remarks=[f"It now follows {count}. So few give no score."])
+
+    def _about_old_answers(self) -> list[str]:
+        student, old = self._student, self._intake.old
+        if not old:
+            return ["There were no old examples to show what was forgotten."]
+        raw, which = old.raw[:: len(old) // 2000 + 1], "not rehearsed"
+        if student.rehearsal and len(student.rehearsal.unrehearsed):
+            raw = student.rehearsal.unrehearsed
+        elif student.rehearsal:
+            which = "rehearsed, so others may have moved more"
+        answers = (
+            student.teacher.answers(raw),
+            Predictor.of(student.brain, student.encoder).answers(raw),
+        )
+        rows = f"{counted(len(raw), 'old example')} ({which})"
+        parts = zip(student.encoder.targets[:8], *answers, strict=False)
+        return [f'"{head.name}" on {rows}: {head.change(*each)}' for head, *each in parts]
 
 
-def _kept_of_each(model: Parts) -> int:
-    if model.summary or not model.kept:
-        return model.summary.keep if model.summary else 0
-    return int(
-        np.bincount(model.encoder.targets[0].strata(model.kept.truth[:, 0]).astype(int)).max()
+def _harder(recipe: Recipe) -> Recipe:
+    return replace(recipe, epochs=recipe.epochs * 2, learning_rate=recipe.learning_rate * 1.5)
+
+
+def _gentle_recipe(further: Recipe, summary: Summary, rows: int) -> Recipe:
+    """For rows like the old ones, whose noise harder training would learn."""
+    epochs = max(
+        min(GENTLE_EPOCHS, further.epochs), LEAST_UPDATES / math.ceil(rows / further.batch_size)
     )
-
-
-def _is_learnt(before: Score, after: Score) -> bool:
-    return after.errors[1] <= (0 if after.about.is_share else LEFT_OVER * before.errors[1])
-
-
-def _is_harmed(before: Score, after: Score) -> bool:
-    return (
-        after.high < before.low if after.about.is_share else after.value > MOST_HARM * before.high
+    return replace(
+        further, epochs=math.ceil(epochs), learning_rate=summary.recipe.learning_rate * GENTLE_RATE
     )
-
-
-def _stands_out(new: Score, old: Score) -> bool:
-    """Whether the new rows are answered clearly worse than the old ones are."""
-    return new.value < old.low if new.about.is_share else new.low > 2 * old.high
 
 
 def _further_recipe(summary: Summary | None, rows: int, new_share: float) -> Recipe:
@@ -251,7 +251,9 @@ def _further_recipe(summary: Summary | None, rows: int, new_share: float) -> Rec
         return replace(plain, epochs=math.ceil(clamp(100_000 / rows, 3, 300)))
     recipe, effort = summary.recipe, clamp(2 * math.sqrt(new_share), 0.15, 1)
     epochs = min(recipe.epochs, 2 * recipe.epochs * summary.rows / rows) * effort
-    epochs = max(epochs, 100 / math.ceil(rows / recipe.batch_size), 2)
+    epochs = max(epochs, 2 * LEAST_UPDATES / math.ceil(rows / recipe.batch_size), 2)
+    # Decay and dropout would move the old answers too, and the rehearsal does their work.
+    rate = recipe.learning_rate * effort / 2
     return replace(
-        recipe, epochs=math.ceil(epochs), learning_rate=recipe.learning_rate * effort / 2
+        recipe, epochs=math.ceil(epochs), learning_rate=rate, weight_decay=0, dropout=0, l1=0
     )

@@ -3,8 +3,9 @@
 import re
 
 from wirebrain.engine.plan import Plan
-from wirebrain.formats.exporting.c.encoders import add_encoder
-from wirebrain.formats.exporting.c.text import Header, literal
+from wirebrain.formats.exporting.c.encoders import add_encoder, gap_codes
+from wirebrain.formats.exporting.c.heads import add_heads
+from wirebrain.formats.exporting.c.text import Header
 from wirebrain.model.kinds import Encoder
 from wirebrain.model.kinds.inputs import PixelInputs
 
@@ -24,19 +25,6 @@ _STEP = (
     + "    for (k = 0; k < ${p}_STATE; k++) state[k] = work[${p}_remembered_neurons[k].slot];"
 )
 
-_ANSWER = """
-/* The place of the likeliest class, or the number in the data's units. */
-static inline double ${p}_answer(const struct ${p}_target *target, const float *outputs)
-{
-    size_t best = 0, k;
-    outputs += target->output;
-    if (target->classes == 0) return target->centre + target->scale * (double)outputs[0];
-    for (k = 1; k < target->classes; k++)
-        if (outputs[k] > outputs[best]) best = k;
-    return (double)best;
-}
-"""
-
 _THINK = """
     ${p}_encode($given, work);
     ${p}_follow_plan(weights, work);
@@ -53,7 +41,7 @@ _BLANK = """
     }"""
 _EACH_ANSWER = """\
     for (k = 0; k < ${p}_TARGETS; k++)
-        answers[k] = ${p}_answer(${p}_targets + k, work + $first_output);
+        answers[k] = ${p}_answer(${p}_targets + k, work + $first_output, $values);
 """
 _LABEL = """
     if (choice < 0 || (size_t)choice >= ${p}_targets[$target].classes) return "";
@@ -102,9 +90,10 @@ def add_thinking(header: Header, plan: Plan, is_bare: bool) -> None:
 
 def add_predicting(header: Header, plan: Plan, encoder: Encoder) -> None:
     parameter, takes = add_encoder(header, encoder.inputs)
-    targets, body = encoder.targets, _THINK.replace("$given", parameter.split("*")[1])
-    _add_targets(header, encoder)
-    answer = "${p}_answer(${p}_targets, work + $first_output)"
+    given = parameter.split("*")[1]
+    targets, body = encoder.targets, gap_codes(encoder.inputs) + _THINK.replace("$given", given)
+    add_heads(header, encoder)
+    answer = "${p}_answer(${p}_targets, work + $first_output, $values)"
     if len(targets) > 1:
         about = (
             "Fills `answers` with the place of each target's class, or its number. Unless it is "
@@ -125,6 +114,7 @@ def add_predicting(header: Header, plan: Plan, encoder: Encoder) -> None:
         about, signature = "Returns the predicted number.", f"double ${{p}}_predict({parameter})"
         body += f"    return {answer};"
     source = "In Python, wirebrain.formats.exporting.c_inputs makes them."
+    body = body.replace("$values", given if given == "values" else "NULL")
     _add_pair(header, plan, f"{about} {takes} {source}", signature, body)
     if labels := [label for target in targets for label in target.classes]:
         header.strings("labels", labels)
@@ -135,23 +125,3 @@ def add_predicting(header: Header, plan: Plan, encoder: Encoder) -> None:
             _LABEL,
             target="target" if several else 0,
         )
-
-
-def _add_targets(header: Header, encoder: Encoder) -> None:
-    targets, labels, lines = encoder.targets, [0], []
-    for number, (target, span) in enumerate(zip(targets, encoder.spans, strict=True)):
-        labels.append(labels[-1] + len(target.classes))
-        kind = f"a class, outputs {span.start} to {span.stop - 1}" if target.classes else "a number"
-        lines.append(f"/* Target {number} is {literal(target.name)}: {kind}. */")
-    header.declarations.append("\n".join(lines))
-    header.size("TARGETS", len(targets), "things that it predicts")
-    header.records(
-        "target",
-        {
-            "output": [span.start for span in encoder.spans],
-            "classes": [len(target.classes) for target in targets],
-            "label": labels[:-1],
-        },
-        {"centre": [t.scaling[0] for t in targets], "scale": [t.scaling[1] for t in targets]},
-    )
-    header.define(_ANSWER)

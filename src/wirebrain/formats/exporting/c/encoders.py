@@ -6,7 +6,7 @@ from typing import assert_never
 import numpy as np
 
 from wirebrain.data.tables import Column
-from wirebrain.engine.features import FAR, SOFT_LIMIT, Feature
+from wirebrain.engine.features import SOFT_LIMIT, Feature
 from wirebrain.formats.exporting.c.text import Header, floats, identifier, literal
 from wirebrain.formats.exporting.interface import DATES, GAP_WORDS
 from wirebrain.model.kinds.inputs import ColumnInputs, Inputs, NumberInputs, PixelInputs
@@ -47,7 +47,7 @@ static inline void ${p}_encode(const double *values, float *inputs)
 _FEATURES = {
     Feature.NUMBER: """
             const double z = isnan(value) ? 0.0 : (value - f->centre) * f->scale;
-            const float x = (float)(z < -$far ? -$far : z > $far ? $far : z);
+            const float x = (float)(z < f->low ? f->low : z > f->high ? f->high : z);
             size_t k;
             to[0] = x / sqrtf(1.0f + x * x * $softness);
             for (k = 1; k < f->count; k++, ramp += 2) {
@@ -65,6 +65,11 @@ _FEATURES = {
             const double angle = 6.283185307179586 * fmod((value - f->centre) * f->scale, 1.0);
             to[0] = isnan(angle) ? 0.0f : (float)sin(angle);
             to[1] = isnan(angle) ? 0.0f : (float)cos(angle);""",
+    Feature.LOOKUP: """
+            memset(to, 0, f->count * sizeof *to);
+            if (value >= 0.0 && value < f->categories)
+                memcpy(to, ${p}_lookups + f->entry + (size_t)value * f->count,
+                    f->count * sizeof *to);""",
 }
 
 _CATEGORY = """
@@ -98,10 +103,25 @@ def add_encoder(header: Header, inputs: Inputs) -> tuple[str, str]:
     assert_never(inputs)
 
 
+def gap_codes(inputs: Inputs) -> str:
+    """Statements that make `values` a row in which the codes for gaps are gaps."""
+    columns = inputs.columns if isinstance(inputs, ColumnInputs) else ()
+    lines = [
+        f"    if (row[{number}] == {column.missing_code!r}) row[{number}] = (double)NAN;"
+        for number, column in enumerate(columns)
+        if column.missing_code is not None
+    ]
+    start = "\n    double row[${p}_COLUMNS];\n    memcpy(row, values, sizeof row);\n"
+    return start + "\n".join([*lines, "    values = row;"]) if lines else ""
+
+
 def _add_features(header: Header, inputs: ColumnInputs) -> None:
     features = inputs.features
     indices = {name: features[name] for name in ("column", "first", "count")}
-    doubles = {name: features[name] for name in ("centre", "scale")}
+    doubles = {name: features[name] for name in ("centre", "scale", "low", "high")}
+    if len(inputs.table):
+        indices |= {name: features[name] for name in ("entry", "categories")}
+        header.array("const float", "lookups", floats(inputs.table), 4)
     header.records("feature", {"kind": features["op"], **indices}, doubles)
     kinds = sorted(map(Feature, set(features["op"].tolist())))
     if has_numbers := Feature.NUMBER in kinds:
@@ -109,7 +129,7 @@ def _add_features(header: Header, inputs: ColumnInputs) -> None:
         header.array("const float", "ramps", floats(ramps.ravel()), 4)
     cases = "".join(
         f"\n        case {kind.value}: {{ /* {kind.name.lower()} */\n"
-        + header.fill(_FEATURES[kind], far=f"{FAR:g}", softness=floats([SOFT_LIMIT**-2])[0])
+        + header.fill(_FEATURES[kind], softness=floats([SOFT_LIMIT**-2])[0])
         + "\n            break;\n        }"
         for kind in kinds
     )
@@ -145,7 +165,8 @@ def _add_columns(header: Header, columns: tuple[Column, ...]) -> None:
 
 def _about(column: Column) -> str:
     if column.kind != "category":
-        return f"{literal(column.name)}: {DATES if column.kind == 'date' else 'a number'}"
+        code = "" if column.missing_code is None else f", with {column.missing_code:g} for a gap"
+        return f"{literal(column.name)}: {DATES if column.kind == 'date' else 'a number'}{code}"
     shown = [literal(word) for word in column.categories[:CATEGORIES_SHOWN]]
     shown += ["..."] * (len(column.categories) > CATEGORIES_SHOWN)
     return f"{literal(column.name)}: a category ({', '.join(shown)})"

@@ -12,6 +12,7 @@ from wirebrain.formats.exporting.onnx.brains import add_thought
 from wirebrain.formats.exporting.onnx.graph import Graph
 from wirebrain.formats.exporting.onnx.tables import add_table
 from wirebrain.model.heads import ClassHead, NumberHead
+from wirebrain.model.heads.number import LARGEST_POWER
 from wirebrain.model.kinds import Encoder
 from wirebrain.model.kinds.inputs import ColumnInputs, NumberInputs, PixelInputs
 from wirebrain.model.model import Model
@@ -24,7 +25,7 @@ def graph_of(model: Model) -> Graph:
     encoder = model.encoder
     graph = Graph(onnx_input_names(encoder))
     graph.note("inputs", "In Python, wirebrain.formats.exporting.onnx_inputs makes them.")
-    inputs = _add_inputs(graph, encoder)
+    values, inputs = _add_inputs(graph, encoder)
     frame = add_thought(graph, plan, weights, inputs)
     has_ink = ""
     if isinstance(encoder.inputs, PixelInputs) and encoder.inputs.are_ink:
@@ -35,9 +36,7 @@ def graph_of(model: Model) -> Graph:
         if isinstance(target, ClassHead):
             _add_choice(graph, outputs, target.classes, suffix, has_ink)
         elif isinstance(target, NumberHead):
-            number = graph.reshape(graph.cast(outputs, np.float64))
-            number = graph("Mul", number, np.float64(target.scale))
-            number = graph("Add", number, np.float64(target.centre))
+            number = _number(graph, target, outputs, values)
             graph.output(f"prediction{suffix}", number, np.float64, (), "In the data's units.")
         else:
             raise NotImplementedError(f"ONNX has no {type(target).__name__}")
@@ -60,7 +59,8 @@ def _bare_graph(plan: Plan, weights: Floats) -> Graph:
     return graph
 
 
-def _add_inputs(graph: Graph, encoder: Encoder) -> str:
+def _add_inputs(graph: Graph, encoder: Encoder) -> tuple[str, str]:
+    """The rows as given, and the brain's inputs."""
     names, inputs = onnx_input_names(encoder), encoder.inputs
     match inputs:
         case ColumnInputs():
@@ -70,12 +70,30 @@ def _add_inputs(graph: Graph, encoder: Encoder) -> str:
                 names[0], np.uint8, inputs.shape, f"Each row holds {inputs.about}."
             )
             levels = graph.reshape(graph.cast(pixels, np.float32), encoder.width)
-            return graph("Mul", graph("Sub", levels, inputs.ground), inputs.gain)
+            return pixels, graph("Mul", graph("Sub", levels, inputs.ground), inputs.gain)
         case NumberInputs():
             values = graph.input(names[0], np.float64, [encoder.width], "In the data's units.")
             scaled = graph("Mul", graph("Sub", values, inputs.centres), inputs.scales)
-            return graph.cast(scaled, np.float32)
+            return values, graph.cast(scaled, np.float32)
     assert_never(inputs)
+
+
+def _number(graph: Graph, head: NumberHead, outputs: str, values: str) -> str:
+    def apply(op: str, tensor: str, constant: float) -> str:
+        return graph(op, tensor, np.float64(constant))
+
+    z = graph.reshape(graph.cast(outputs, np.float64))
+    z = apply("Add", apply("Mul", z, head.scale), head.centre)
+    for line in head.trend:
+        cells = graph.columns(values, line.column)
+        u = apply("Min", apply("Max", cells, line.low), line.high)
+        rise = apply(
+            "Mul", apply("Sub", graph("Log", u) if line.is_log else u, line.centre), line.slope
+        )
+        z = graph("Add", z, graph("Where", graph("IsNaN", cells), np.float64(0), rise))
+    if head.log_floor:
+        return apply("Mul", graph("Exp", apply("Min", z, LARGEST_POWER)), head.gain)
+    return apply("Max", z, 0) if head.never_negative else z
 
 
 def _add_choice(

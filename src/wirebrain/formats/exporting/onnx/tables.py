@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from wirebrain.data.tables import Column
-from wirebrain.engine.features import FAR, SOFT_LIMIT, Feature
+from wirebrain.engine.features import SOFT_LIMIT, Feature
 from wirebrain.formats.exporting.interface import DATES, GAP_WORDS
 from wirebrain.formats.exporting.onnx.graph import ML_DOMAIN, Frame, Graph
 from wirebrain.model.kinds.inputs import ColumnInputs
 
 
-def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) -> str:
-    """An input for each column, and from those the brain's inputs."""
+def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) -> tuple[str, str]:
+    """An input for each column. Returns those side by side, and the brain's inputs."""
     named = zip(names, inputs.columns, strict=True)
     values = graph("Concat", *(_column(graph, name, column) for name, column in named), axis=1)
     frame, features = Frame(graph, width), inputs.features
@@ -22,6 +22,8 @@ def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) 
         cells = graph.columns(values, alike["column"])
         if op == Feature.NUMBER:
             _add_numbers(graph, frame, alike, cells, inputs)
+        elif op == Feature.LOOKUP:
+            _add_lookups(graph, frame, alike, cells, inputs)
         elif op == Feature.CYCLE:
             _add_cycles(graph, frame, alike, cells)
         elif op in (Feature.GAP, Feature.CATEGORY, Feature.EQUALS):
@@ -34,14 +36,22 @@ def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) 
             frame.write(alike["first"][owners] + offsets, graph.cast(flags, np.float32))
         else:
             raise NotImplementedError(f"ONNX has no feature {op}")
-    return frame.read(np.arange(width))
+    return values, frame.read(np.arange(width))
 
 
 def _column(graph: Graph, name: str, column: Column) -> str:
     """(rows, 1) of float64, as a `Dataset` holds them."""
     if column.kind != "category":
         about = f"A date, as {DATES}" if column.kind == "date" else "A number"
-        return graph.reshape(graph.input(name, np.float64, (), f"{about}. NaN is a gap."), 1)
+        cells = graph.reshape(graph.input(name, np.float64, (), f"{about}. NaN is a gap."), 1)
+        if column.missing_code is None:
+            return cells
+        return graph(
+            "Where",
+            graph("Equal", cells, np.float64(column.missing_code)),
+            np.float64("nan"),
+            cells,
+        )
     about = "A category, spelt as in training. An empty string is a gap."
     codes = dict.fromkeys(GAP_WORDS, math.nan)
     codes |= {word: float(code) for code, word in enumerate(column.categories)}
@@ -74,7 +84,11 @@ def _add_numbers(
     graph: Graph, frame: Frame, features: Any, cells: str, inputs: ColumnInputs
 ) -> None:
     x = _gaps_to_zero(graph, graph.cast(_scaled(graph, features, cells), np.float32))
-    x = graph("Clip", x, -FAR, FAR)
+    x = graph(
+        "Min",
+        graph("Max", x, features["low"].astype(np.float32)),
+        features["high"].astype(np.float32),
+    )
     square = graph("Mul", graph("Mul", x, x), SOFT_LIMIT**-2)
     frame.write(features["first"], graph("Div", x, graph("Sqrt", graph("Add", square, 1))))
     owners, offsets = _each_input(features)
@@ -83,6 +97,20 @@ def _add_numbers(
         above = graph("Sub", graph.columns(x, owners[is_ramp]), inputs.lows[slots])
         ramps = graph("Clip", graph("Mul", above, inputs.slopes[slots]), 0, 1)
         frame.write(slots, graph("Sub", ramps, 0.5))
+
+
+def _add_lookups(
+    graph: Graph, frame: Frame, features: Any, cells: str, inputs: ColumnInputs
+) -> None:
+    for number, each in enumerate(features):
+        categories, count = int(each["categories"]), int(each["count"])
+        table = inputs.table[each["entry"] :][: categories * count].reshape(categories, count)
+        code = graph.cast(graph.columns(cells, number), np.float32)
+        is_listed = graph("And", graph("GreaterOrEqual", code, 0), graph("Less", code, categories))
+        row = graph.cast(graph("Where", is_listed, code, categories), np.int64)
+        frame.write(
+            each["first"] + np.arange(count), graph("Gather", np.pad(table, ((0, 1), (0, 0))), row)
+        )
 
 
 def _add_cycles(graph: Graph, frame: Frame, features: Any, cells: str) -> None:

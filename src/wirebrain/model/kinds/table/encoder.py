@@ -1,29 +1,31 @@
 """A table's rows as the inputs of a brain."""
 
-import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from wirebrain.brain import Brain, Layer
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, extend, read_rows
-from wirebrain.data.tables.labels import name_key
 from wirebrain.engine.arrays import Doubles2, Floats2, Indices
-from wirebrain.engine.features import FEATURE, Feature
-from wirebrain.errors import DataError, counted
+from wirebrain.engine.features import Feature
+from wirebrain.errors import DataError, counted, listing
 from wirebrain.messages import option
-from wirebrain.model.batch import Batch, Raw
+from wirebrain.model.batch import Batch, Numbers, Raw
 from wirebrain.model.heads import ClassHead, Head, NumberHead
 from wirebrain.model.kinds.base import GATE, Encoder
 from wirebrain.model.kinds.inputs import ColumnInputs
-from wirebrain.model.kinds.table.features import MOST_INPUTS, Piece, pieces_of, stored_piece
+from wirebrain.model.kinds.table import lookups
+from wirebrain.model.kinds.table.features import MOST_INPUTS, SLACK, Piece, lowered, stored_piece
+from wirebrain.model.kinds.table.trends import reviewed
 from wirebrain.model.options import TABLE_FILE
 from wirebrain.model.recipe import Recipe
 
-SAMPLE_ROWS = 50_000  # quantiles hardly move after this many
-SLACK = 16
-CHANCE_COPIES = 0.1  # of rows; where chance alone repeats this many, a repeat means nothing
+USUAL_ROWS = 16
+FAR_SHARE = 0.5  # of a column's range, beyond either end
+MOST_NAMED = 5
+MANY_REPEATS = 8  # nobody copies each row as often
 SPREAD = 0.6  # how far a variation strays, in differences between two examples of its class
 SWAP_CHANCE = 0.3
 
@@ -38,12 +40,34 @@ def batch_of(dataset: Dataset) -> Batch:
     return Batch(dataset.values, dataset.targets, dataset.lines, notices=dataset.notices)
 
 
+def _errors(targets: Sequence[Head], batch: Batch, answers: Sequence[Numbers]) -> Doubles2:
+    """What the answers leave of the truth, with a column for each output that gave one."""
+    parts = []
+    for head, truth, answer in zip(targets, batch.truth.T, answers, strict=False):
+        given = answer if head.classes else head.wanted(answer, batch.raw)
+        parts.append(head.wanted(truth, batch.raw)[:, : given.shape[1]] - given)
+    return np.concatenate(parts, axis=1)
+
+
 class TableEncoder(Encoder):
+    """`usual` has evenly spaced quantiles of each column, unlinked from their rows."""
+
     reading = TABLE_FILE
     inputs: ColumnInputs
 
-    def __init__(self, layout: Layout, pieces: Sequence[Piece], targets: Sequence[Head]) -> None:
-        self.layout, self.pieces, self.targets = layout, tuple(pieces), tuple(targets)
+    def __init__(
+        self,
+        layout: Layout,
+        pieces: Sequence[Piece],
+        targets: Sequence[Head],
+        usual: Doubles2 | None = None,
+    ) -> None:
+        self.layout, self.pieces, self.targets, self.usual = (
+            layout,
+            tuple(pieces),
+            tuple(targets),
+            usual,
+        )
         self.columns, self.about = layout.columns, counted(len(layout.inputs), "column")
         self.width = sum(piece.width for piece in pieces)
         if self.width > MOST_INPUTS:
@@ -51,42 +75,54 @@ class TableEncoder(Encoder):
                 f"These columns would make {self.width:,} inputs, and the limit is "
                 f"{MOST_INPUTS:,}. Leave some out with " + option("ignore") + "."
             )
-        lows, slopes = np.zeros((2, self.width + SLACK), np.float32)
-        rows, first = [], 0
+        # A class follows its boundary beyond the data. A number stays flat, but for its trend.
+        is_clamped = not all(target.classes for target in targets)
+        self.inputs = lowered(layout.inputs, pieces, is_clamped)
+        self.seen = np.tile([[-np.inf], [np.inf]], len(layout.inputs))
         for piece in pieces:
-            rows.append((piece.op, piece.column, first, piece.width, piece.centre, piece.scale))
-            if piece.edges:
-                ramps = slice(first + 1, first + piece.width)
-                lows[ramps], slopes[ramps] = piece.edges[:-1], 1 / np.diff(piece.edges)
-            first += piece.width
-        self.inputs = ColumnInputs(layout.inputs, np.array(rows, FEATURE), lows, slopes)
+            if piece.seen:
+                self.seen[:, piece.column] = piece.seen
+        self._extent = self.seen[1] - self.seen[0]
 
-    @classmethod
-    def fitted(
-        cls, layout: Layout, batch: Batch, rows: Indices, bins: int, seed: int = 0
-    ) -> "TableEncoder":
-        """An encoder that has seen only these rows."""
-        if len(rows) > SAMPLE_ROWS:
-            rows = np.sort(np.random.default_rng(seed).choice(rows, SAMPLE_ROWS, replace=False))
-        values, truth = batch.raw[rows], batch.truth[rows]
-        # Taking the columns by name makes the same model whatever their order in the file.
-        by_name = sorted(enumerate(layout.inputs), key=lambda each: name_key(each[1].name))
-        pieces = [
-            piece
-            for number, column in by_name
-            for piece in pieces_of(number, column, values[:, number], bins)
-        ]
-        targets = [head_of(c).fitted(each) for c, each in zip(layout.targets, truth.T, strict=True)]
-        return cls(layout, pieces, targets)
+    @property
+    def holds(self) -> str:  # type: ignore[override]
+        named = [c for c in (*self.layout.inputs, *self.layout.targets) if c.categories]
+        parts = ["the names of all columns"]
+        if named:
+            parts.append(f"every listed value of {listing(c.name for c in named)}")
+        if looked_up := [self.layout.inputs[p.column].name for p in self.pieces if p.table]:
+            parts.append(f"the mean target for each value of {listing(looked_up)}")
+        if any(column.kind != "category" for column in self.layout.inputs):
+            parts.append(
+                "the extremes and quantiles of numbers and dates, unlinked from their rows"
+            )
+        return "; ".join(parts)
 
     def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
-        chunks = read_rows(
-            source,
-            self.layout,
-            ReadOptions(**options) if options else None,
-            with_targets=with_truth,
-        )
-        return (Batch(c.values, c.targets, c.lines, dict(c.ids), c.notices) for c in chunks)
+        given, named = ReadOptions(**options) if options else None, set[int]()
+        for c in read_rows(source, self.layout, given, with_targets=with_truth):
+            notices = [*c.notices, *self.far_values(c.values, c.lines, named)]
+            yield Batch(c.values, c.targets, c.lines, dict(c.ids), notices)
+
+    def far_values(
+        self, raw: Raw, lines: Any, named: set[int], share: float = FAR_SHARE
+    ) -> Iterator[str]:
+        """A notice for each column with a value far outside its range, if not yet `named`."""
+        is_far = np.maximum(self.seen[0] - raw, raw - self.seen[1]) > share * self._extent
+        if not is_far.any():
+            return
+        for number in sorted(set(np.flatnonzero(is_far.any(axis=0)).tolist()) - named)[
+            : max(MOST_NAMED - len(named), 0)
+        ]:
+            named.add(number)
+            column, row = self.layout.inputs[number], int(is_far[:, number].argmax())
+            value, low, high = (
+                column.spelt(each) for each in (raw[row, number], *self.seen[:, number])
+            )
+            yield (
+                f'Line {lines[row]}: column "{column.name}" has {value}, far outside the '
+                f"{low} to {high} of training. Check the value, and trust that answer less."
+            )
 
     def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
         dataset = extend(self.layout, source, ReadOptions(**options) if options else None)
@@ -94,14 +130,38 @@ class TableEncoder(Encoder):
         for number, (old, new) in enumerate(
             zip(self.layout.inputs, dataset.layout.inputs, strict=True)
         ):
-            codes = range(len(old.categories), len(new.categories))
+            codes = () if old.has_many else range(len(old.categories), len(new.categories))
             pieces += [Piece(Feature.EQUALS, number, float(code)) for code in codes]
             if new.has_gaps and not old.has_gaps:
                 pieces.append(Piece(Feature.GAP, number))
         targets = [head_of(column) for column in dataset.layout.targets]
         for number, known in enumerate(self.targets):
-            targets[number] = targets[number].scaled_by(*known.scaling)
-        return type(self)(dataset.layout, pieces, targets), batch_of(dataset)
+            targets[number] = replace(
+                known, classes=targets[number].classes, labels=targets[number].labels
+            )
+        return type(self)(dataset.layout, pieces, targets, self.usual), batch_of(dataset)
+
+    def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
+        """Ranges widen, new categories join their lookups, and trends that fail are ended."""
+        targets, pieces = list(super().adapted(batch, answers).targets), list(self.pieces)
+        for number, (head, answer) in enumerate(zip(targets, answers, strict=False)):
+            if isinstance(head, NumberHead):
+                targets[number] = reviewed(
+                    head, batch.raw, batch.truth[:, number], answer, self.seen
+                )
+        for number, piece in enumerate(pieces):
+            values = batch.raw[:, piece.column]
+            if piece.seen:
+                both = np.append(values, piece.seen)
+                pieces[number] = piece._replace(
+                    seen=(float(np.nanmin(both)), float(np.nanmax(both)))
+                )
+            elif piece.table:
+                categories = len(self.layout.inputs[piece.column].categories)
+                pieces[number] = lookups.extended(
+                    piece, categories, values, _errors(self.targets, batch, answers)
+                )
+        return type(self)(self.layout, pieces, targets, self.usual)
 
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
         from wirebrain.engine.encoding import encode
@@ -129,12 +189,46 @@ class TableEncoder(Encoder):
         swapped = np.where(random.random(base.shape) < SWAP_CHANCE, one, base)
         return np.where([each.kind == "category" for each in self.layout.inputs], swapped, strayed)
 
+    def typical(self, count: int) -> Raw:
+        """Each column's quantiles, in an order of its own."""
+        usual = self.usual
+        if usual is None:  # format 1 has only medians, and nothing on how common a category is
+            usual = (
+                np.arange(USUAL_ROWS)[:, None]
+                % [len(c.categories) or 1 for c in self.layout.inputs]
+                * 1.0
+            )
+            for piece in self.pieces:
+                if piece.op == Feature.NUMBER:
+                    usual[:, piece.column] = piece.centre
+        places = ((np.arange(count) + 0.5) * len(usual) / count).astype(int)
+        return np.random.default_rng(0).permuted(usual[places], axis=0)
+
+    def points(self, raw: Raw) -> Floats2 | None:
+        numbers = raw[:, [each.kind == "number" for each in self.layout.inputs]]
+        sample = numbers[:: len(raw) // 2000 + 1]
+        if sum(len(np.unique(column)) > 12 for column in sample.T) < 2:
+            return None
+        ranks = [
+            np.sort(some).searchsorted(every)
+            for some, every in zip(sample.T, numbers.T, strict=True)
+        ]
+        return np.array(ranks, np.float32).T / np.float32(len(sample))
+
     def originals(self, raw: Raw) -> Indices:
         """In a few coarse columns, rows are alike by chance, as future rows will be too."""
-        sample, firsts = raw[:: max(len(raw) // 2000, 1)], super().originals(raw)
-        counts = (np.unique(column, return_counts=True)[1] for column in sample.T)
-        chance = math.prod(float(np.sum((each / len(sample)) ** 2)) for each in counts)
-        return np.arange(len(raw)) if chance * len(np.unique(firsts)) >= CHANCE_COPIES else firsts
+        firsts = super().originals(raw)
+        distinct, counts = np.unique(firsts, return_counts=True)
+        if len(distinct) == len(raw):
+            return firsts
+        chances = np.ones(len(distinct))
+        for column in raw.T:
+            _, levels, sizes = np.unique(column, return_inverse=True, return_counts=True)
+            chances *= sizes[levels[distinct]] / len(raw)
+        # How often a fresh row would have been seen before, by chance and by these rows' repeats.
+        by_chance, by_repeats = chances.sum(), 1 - np.sum(counts == 1) / len(raw)
+        is_coarse = len(raw) >= MANY_REPEATS * len(distinct) or by_repeats < by_chance + 0.1
+        return np.arange(len(raw)) if by_chance > 0.02 and is_coarse else firsts
 
     def check_raw(self, raw: Raw) -> None:
         if (
@@ -148,11 +242,12 @@ class TableEncoder(Encoder):
         return {
             "kind": "table",
             "layout": self.layout.to_json(),
-            "features": [
-                piece._asdict() | {"op": piece.op.name.lower(), "edges": list(piece.edges)}
-                for piece in self.pieces
-            ],
+            "features": [piece._asdict() | {"op": piece.op.name.lower()} for piece in self.pieces],
             "scalings": [list(target.scaling) for target in self.targets],
+            "heads": [target.to_json() for target in self.targets],
+            "usual": None
+            if self.usual is None
+            else np.where(np.isnan(self.usual), None, self.usual).T.tolist(),  # type: ignore[call-overload]
         }
 
     @classmethod
@@ -160,7 +255,17 @@ class TableEncoder(Encoder):
         layout = Layout.from_json(stored["layout"])
         scalings = zip(layout.targets, stored["scalings"], strict=True)
         targets = [head_of(column).scaled_by(*scaling) for column, scaling in scalings]
-        return cls(layout, [stored_piece(entry, layout) for entry in stored["features"]], targets)
+        if "heads" in stored:  # format 1 has none
+            targets = [
+                t.restored(each, len(layout.inputs))
+                for t, each in zip(targets, stored["heads"], strict=True)
+            ]
+        pieces = [stored_piece(entry, layout) for entry in stored["features"]]
+        usual = np.array(stored["usual"], float).T.copy() if stored.get("usual") else None
+        encoder = cls(layout, pieces, targets, usual)
+        if usual is not None:
+            encoder.check_raw(usual)
+        return encoder
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_json, (self.to_json(),)

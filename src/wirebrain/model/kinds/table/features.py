@@ -5,7 +5,7 @@ which let a small net bend sharply as trees do. A category becomes one input for
 date also its place in the week, the year and the day.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +13,23 @@ from numpy.typing import NDArray
 
 from wirebrain.data.tables import Column, Layout
 from wirebrain.engine.arrays import Indices
-from wirebrain.engine.features import Feature
+from wirebrain.engine.features import FAR, FEATURE, Feature
+from wirebrain.model.kinds.inputs import ColumnInputs
 from wirebrain.model.stored import stored_number
 
 MOST_INPUTS = 200_000
+SLACK = 16  # the kernel writes whole vectors
 NARROWEST_RAMP = 1e-4  # of the column's spread; a float32 could not place a narrower one
+COMMON_SHARE, COMMON_ROWS = 0.005, 20
 DAYS_IN_A_YEAR = 365.2425
 _WIDTHS = {Feature.GAP: 1, Feature.EQUALS: 1, Feature.CYCLE: 2}
 
 
 class Piece(NamedTuple):
-    """A `Feature` of one column. A number's ramps run between neighbouring `edges`."""
+    """A `Feature` of one column. A number's ramps run between neighbouring `edges`.
+
+    `seen` is the least and the largest value in training. `table` has a lookup's rows in turn.
+    """
 
     op: Feature
     column: int
@@ -31,10 +37,31 @@ class Piece(NamedTuple):
     scale: float = 1.0
     edges: tuple[float, ...] = ()
     categories: int = 0
+    seen: tuple[float, ...] = ()
+    table: tuple[float, ...] = ()
 
     @property
     def width(self) -> int:
+        if self.op == Feature.LOOKUP:
+            return len(self.table) // self.categories
         return _WIDTHS.get(self.op) or self.categories or max(len(self.edges), 1)
+
+
+def lowered(columns: tuple[Column, ...], pieces: Sequence[Piece], is_clamped: bool) -> ColumnInputs:
+    """The tables that the kernel and the exporters interpret."""
+    lows, slopes = np.zeros((2, sum(piece.width for piece in pieces) + SLACK), np.float32)
+    rows, first, table = [], 0, list[float]()
+    for piece in pieces:
+        ends = [(end - piece.centre) * piece.scale for end in piece.seen if is_clamped]
+        low, high = (min(max(end, -FAR), FAR) for end in ends or (-FAR, FAR))
+        place = piece.op, piece.column, first, piece.width
+        rows.append((*place, piece.centre, piece.scale, low, high, len(table), piece.categories))
+        if piece.edges:
+            ramps = slice(first + 1, first + piece.width)
+            lows[ramps], slopes[ramps] = piece.edges[:-1], 1 / np.diff(piece.edges)
+        first += piece.width
+        table += piece.table
+    return ColumnInputs(columns, np.array(rows, FEATURE), lows, slopes, np.array(table, np.float32))
 
 
 def stored_piece(entry: Any, layout: Layout) -> Piece:
@@ -45,10 +72,15 @@ def stored_piece(entry: Any, layout: Layout) -> Piece:
         stored_number(entry["scale"]),
         tuple(map(stored_number, entry["edges"])),
         range(MOST_INPUTS).index(entry["categories"]),
+        *(tuple(map(stored_number, entry.get(name, ()))) for name in ("seen", "table")),
     )
-    is_category, edges = piece.op == Feature.CATEGORY, np.array(piece.edges)
+    is_category, edges = piece.op in (Feature.CATEGORY, Feature.LOOKUP), np.array(piece.edges)
     if is_category != (piece.categories > 0) or (piece.edges and piece.op != Feature.NUMBER):
         raise ValueError("a feature's parts do not fit its kind")
+    if len(piece.seen) not in (0, 2) or bool(piece.table) != (piece.op == Feature.LOOKUP):
+        raise ValueError("a feature's range or table does not fit its kind")
+    if piece.table and len(piece.table) % piece.categories:
+        raise ValueError("a feature's table is ragged")
     if (np.diff(edges) < NARROWEST_RAMP / 2).any() or (abs(edges) > 1e30).any():
         raise ValueError("a feature's edges do not rise")
     return piece
@@ -58,15 +90,20 @@ def pieces_of(
     number: int, column: Column, values: NDArray[np.float64], bins: int
 ) -> Iterator[Piece]:
     if column.kind == "category":
-        if column.categories:
-            yield Piece(Feature.CATEGORY, number, categories=len(column.categories))
+        count = len(column.categories)
+        if column.has_many:  # the commonest come first, and the rest have only a lookup
+            counts = np.bincount(values[values >= 0].astype(int))
+            count = int((counts >= max(COMMON_SHARE * len(values), COMMON_ROWS)).sum())
+        if count:
+            yield Piece(Feature.CATEGORY, number, categories=count)
     else:
         filled = np.sort(values[~np.isnan(values)])
         yield _number(number, filled, bins)
         if column.kind == "date" and len(filled):
             span, has_times = filled[-1] - filled[0], bool((filled % 1).any())
+            steps = np.diff(np.unique(filled))
             for period in (1.0,) * has_times + (7.0, DAYS_IN_A_YEAR):
-                if span > period:
+                if span > period > 1.5 * steps.min():  # monthly rows have no weekly pattern
                     yield Piece(Feature.CYCLE, number, 0.0, 1 / period)
     if column.has_gaps:
         yield Piece(Feature.GAP, number)
@@ -95,4 +132,11 @@ def _number(number: int, ordered: NDArray[np.float64], bins: int) -> Piece:
         for edge in np.clip((places - centre) * scale, -1e9, 1e9).astype(np.float32).tolist():
             if not edges or edge - edges[-1] >= NARROWEST_RAMP * max(1, abs(edge)):
                 edges.append(edge)
-    return Piece(Feature.NUMBER, number, centre, scale, tuple(edges) if len(edges) > 2 else ())
+    return Piece(
+        Feature.NUMBER,
+        number,
+        centre,
+        scale,
+        tuple(edges) if len(edges) > 2 else (),
+        seen=(float(ordered[0]), float(ordered[-1])),
+    )

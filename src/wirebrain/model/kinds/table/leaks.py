@@ -57,6 +57,12 @@ def _fixes(column: Numbers, truth: Numbers, are_classes: bool) -> bool:
     return bool(np.mean(np.diff(ranks) ** 2) < 2 * ranks.var() * LEFT_OVER / 2)
 
 
+def is_sum(values: Numbers, truth: Numbers) -> bool:
+    """Whether the target is a weighted sum of these columns."""
+    values = values[:, ~np.isnan(values).any(axis=0)][:, :MOST_COLUMNS]
+    return 0 < 3 * values.shape[1] <= len(truth) and len(_terms(values, truth)) > 0
+
+
 def _formula(values: Numbers, truth: Numbers) -> list[int]:
     """The columns of which the target is a weighted sum, or failing that a product."""
     usable = np.flatnonzero(np.isnan(values).mean(axis=0) < 0.1)

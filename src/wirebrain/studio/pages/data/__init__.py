@@ -95,7 +95,8 @@ def _result(view: View, bench: DataBench) -> None:
     for number, score in enumerate(summary.scores[:3] if summary else ()):
         with box():
             if not number:
-                text(f"{score.shown(score.value)} {score.about.plain_title}", "headline")
+                rare, usual = score.rare, f"{score.shown(score.value)} {score.about.plain_title}"
+                text(f'Finds {rare.recall:.0%} of "{rare.name}"' if rare else usual, "headline")
             text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
     for notice in result.notices[:8]:
         text(notice, "notice prose")

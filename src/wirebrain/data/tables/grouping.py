@@ -1,0 +1,56 @@
+"""What becomes of a column of ids: left out, a way to group rows, or an input like any other."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from wirebrain.data.tables import identifiers
+from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct
+from wirebrain.data.tables.kinds import FREQUENT, Found, guess_column
+from wirebrain.data.tables.numerals import GAPS
+from wirebrain.data.tables.table import Table
+
+PEOPLE, GROUP = "identifies people", "an id of a group of rows"
+_SAMPLE = 200
+
+
+class Judged(NamedTuple):
+    """`ids` has a number for each row, if the column holds ids that repeat."""
+
+    found: Found
+    ids: Floats | None = None
+
+
+def judge_ids(
+    table: Table, index: int, cells: Cells, lines: Integers, found: Found, targets: Floats
+) -> Judged:
+    column, name = found.column, found.column.name
+    is_number = column.kind == "number"
+    if column.kind == "date" or column.reason == "empty":
+        return Judged(found)
+    if is_number:  # only its name can tell an id from an amount
+        is_named = identifiers.is_named_as_id(name) or identifiers.is_named_as_people(name)
+        if not is_named or np.nansum(found.values % 1):
+            return Judged(found)
+    words, codes = distinct(cells)
+    is_gap = np.array([word.lower() in GAPS for word in words])
+    ids = np.where(is_gap[codes], np.nan, codes)
+    levels, filled = int((~is_gap).sum()), int((~is_gap[codes]).sum())
+    sample = [word for word in words[:: len(words) // _SAMPLE + 1] if word.lower() not in GAPS]
+    repeats = identifiers.LEAST_IDS <= levels < 0.98 * filled
+    if identifiers.identifies_people(name, sample):
+        return Judged(_as_id(found, PEOPLE), ids if repeats else None)
+    if not repeats:
+        return Judged(found)
+    is_id = identifiers.looks_like_id(name, sample)
+    are_small = levels >= 20 and filled < FREQUENT * levels
+    if (is_id or are_small) and identifiers.fixes_targets(ids, targets):
+        return Judged(_as_id(found, GROUP), ids)
+    if is_number and is_id and column.role == "input":
+        found = guess_column(table, index, cells, lines, "category")
+    return Judged(found, ids if is_id or found.column.has_many else None)
+
+
+def _as_id(found: Found, reason: str) -> Found:
+    return found._replace(column=replace(found.column, role="id", reason=reason))

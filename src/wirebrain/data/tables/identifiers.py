@@ -1,0 +1,80 @@
+"""Columns that say who or which a row is about: people, groups of rows, and things like stores."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from wirebrain.data.tables.cells import Floats
+
+LEAST_IDS = 6  # fewer different values are a category, whatever the column is called
+_ID_WORDS = {"id", "uuid", "guid", "identifier"}
+_ID_ENDINGS = _ID_WORDS | {"name", "no", "nr", "num", "number", "code", "key"}
+_PERSONAL_NAME = re.compile(
+    r"(?:first|last|given|family|full|middle|nick|sur|user|fore)name$"
+    r"|(?:^|street|home|mail|ip)address$|^name$"
+)
+_PERSONAL_NUMBER = re.compile(r"(?:ssn|socialsecurity|passport|iban|phone)(?:no|nr|num|number)?$")
+_MANY_DIGITS = re.compile(r"\D*(?:\d\D*){6,}")
+_PEOPLE = {"patient", "customer", "client", "user", "person", "student", "pupil", "employee"}
+_PEOPLE |= {"member", "participant", "respondent", "applicant", "donor", "guest", "passenger"}
+_UNITS = {"subject", "recording", "session", "trial", "specimen", "animal", "family", "household"}
+_UNITS |= {"store", "shop", "branch", "site", "school", "hospital", "clinic", "farm", "station"}
+_UNITS |= {"device", "machine", "sensor", "product", "item", "sku", "seller", "vendor", "company"}
+_CONTACT = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ .-]\d{2,3}[ .-]\d{4}")
+_CODE = re.compile(r"[^\W\d]{1,12}[-_ #]?\d+|[0-9a-f-]{8,}")
+_FULL_NAME = re.compile(r"[A-Z][^\W\dA-Z]+,? (?:[A-Z]\. )?[A-Z][^\W\d]+")
+
+
+def name_words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
+def is_id_name(name: str) -> bool:
+    words = name_words(name)
+    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+
+
+def _names_one_of(name: str, nouns: set[str]) -> bool:
+    """Whether it is such as "store", "Store No" or "storeid", and not "store size"."""
+    joined = "".join(name_words(name))
+    return any(joined.removesuffix(ending) in nouns for ending in ("", *_ID_ENDINGS))
+
+
+def _mostly(pattern: re.Pattern[str], words: Sequence[str]) -> bool:
+    return sum(bool(pattern.fullmatch(word)) for word in words) > 0.8 * len(words)
+
+
+def is_named_as_people(name: str) -> bool:
+    joined = "".join(name_words(name))
+    is_personal = _PERSONAL_NAME.search(joined) or _PERSONAL_NUMBER.search(joined)
+    return bool(is_personal) or _names_one_of(name, _PEOPLE)
+
+
+def identifies_people(name: str, words: Sequence[str]) -> bool:
+    """`words` are some of the column's different values."""
+    if _mostly(_CONTACT, words):
+        return True
+    if _PERSONAL_NUMBER.search("".join(name_words(name))):  # "phone" may also hold makes of phone
+        return _mostly(_MANY_DIGITS, words)
+    return is_named_as_people(name) and len(words) >= LEAST_IDS
+
+
+def is_named_as_id(name: str) -> bool:
+    return is_id_name(name) or _names_one_of(name, _UNITS)
+
+
+def looks_like_id(name: str, words: Sequence[str]) -> bool:
+    is_spelt_so = _mostly(_CODE, words) or _mostly(_FULL_NAME, words)
+    return len(words) >= LEAST_IDS and (is_named_as_id(name) or is_spelt_so)
+
+
+def fixes_targets(codes: Floats, targets: Floats) -> bool:
+    """Whether rows of one code all but always have the same targets, beyond what chance gives."""
+    order = codes.argsort(kind="stable")
+    same = codes[order[1:]] == codes[order[:-1]]
+    if same.sum() < LEAST_IDS or not targets.size:
+        return False
+    changes = (targets[order[1:]] != targets[order[:-1]]).any(axis=1)[same].mean()
+    shuffled = np.random.default_rng(0).permutation(targets)
+    return bool(changes < 0.05 * (shuffled != targets).any(axis=1).mean())

@@ -1,0 +1,48 @@
+"""Finding rows that are all but copies of one another, such as repeated measurements."""
+
+import numpy as np
+
+from wirebrain.engine.arrays import Floats2, Indices
+
+LEAST_CLUMPS = 12  # fewer are the data's own clusters
+LARGEST_CLUMP = 60
+LEAP = 2.5  # the next row is this many times as far as the last of a clump
+LEAST_SHARE = 0.05  # of the rows, beyond chance
+MOST_PAIRS = 2_000_000
+
+
+def clumps(points: Floats2) -> Indices | None:
+    """A number for each of these different rows that its near-copies share, if many have some."""
+    radius = _radius(points) if len(points) >= 2 * LEAST_CLUMPS else None
+    if radius is None:
+        return None
+    from scipy.sparse.csgraph import connected_components
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(
+        radius=radius, algorithm="kd_tree" if len(points) > 50_000 else "auto"
+    )
+    labels: Indices = connected_components(search.fit(points).radius_neighbors_graph(), False)[1]
+    return labels
+
+
+def _radius(points: Floats2) -> float | None:
+    """The distance that parts near-copies from the rest, judged from a sample."""
+    count = min(len(points), int(np.clip(MOST_PAIRS / len(points), 24, 300)))
+    some = np.random.default_rng(0).choice(len(points), count, replace=False)
+    points = points - points.mean(axis=0)
+    sizes = np.einsum("ij,ij->i", points, points)
+    squares = sizes[some, None] + sizes - 2 * points[some] @ points.T
+    reach = min(LARGEST_CLUMP, len(points) // LEAST_CLUMPS) + 1
+    squares.partition(reach, axis=1)
+    # Ties, and the rounding of the product above, must not count as leaps.
+    distances = np.sqrt(
+        np.sort(squares[:, : reach + 1], axis=1)[:, 1:].clip(1e-5 * sizes.mean()) + 1e-30
+    )
+    leaps = distances[:, 1:] / distances[:, :-1]
+    rows = np.flatnonzero(leaps.max(axis=1) > LEAP)
+    if len(rows) < (LEAST_SHARE + 2 * LEAP ** -points.shape[1]) * count + 2:
+        return None
+    last = leaps[rows].argmax(axis=1)
+    radius = float(np.median(np.sqrt(distances[rows, last] * distances[rows, last + 1])))
+    return radius if np.mean(distances[:, -1] < radius) < 0.05 else None
