@@ -94,7 +94,7 @@ def test_a_truth_table_is_learnt_by_heart_beside_its_honest_score(task):
 def test_held_out_groups_have_every_class_that_they_can():
     sizes = {"common": 40, "rare": 2, "lone": 1}
     labels = np.repeat(list(sizes), list(sizes.values()))
-    table = coins(43 * 60).assign(vat=np.arange(43).repeat(60), label=labels.repeat(60))
+    table = coins(43 * 200).assign(vat=np.arange(43).repeat(200), label=labels.repeat(200))
     data = read_training_data(table, by_group="vat")
     splitter = Splitter.of(data, data.encoder(np.arange(len(table)), data.recipe()), None)
     for seed in range(5):
@@ -116,7 +116,8 @@ def test_held_out_groups_have_every_class_that_they_can():
 )
 def test_a_column_that_identifies_people_is_never_stored(name, form):
     table = animals().assign(**{name: [form.format(k // 6) for k in range(240)]})
-    model = wb.train(table, keep=5, **QUICK)
+    with pytest.warns(wb.WirebrainWarning, match="seems to identify people"):
+        model = wb.train(table, keep=5, **QUICK)
     for extension in (".brain", ".xml", ".h", ".onnx"):
         assert form.format(7).encode() not in to_bytes(model, f"m{extension}")
     assert model.encoder.holds.count('"colour", "label"') == 1
@@ -147,3 +148,13 @@ def test_columns_that_only_sound_personal_are_inputs():
     }
     model = wb.train(table, "sales", **QUICK, notify=len)
     assert [c.name for c in model.encoder.columns if c.role == "input"] == ["email", "phone"]
+
+
+def test_an_ignored_id_still_holds_its_rows_together():
+    random = np.random.default_rng(0)
+    people = pd.DataFrame(random.normal(size=(60, 2)), columns=["age", "base"])
+    people = people.assign(subject=np.arange(60), label=random.choice(["drug", "placebo"], 60))
+    table = pd.concat([people] * 4).assign(visit=random.normal(size=240))
+    (score,) = wb.train(table, ignore=["subject"], notify=len).summary.scores
+    assert 'groups of "subject"' in score.how
+    assert score.value < 0.7

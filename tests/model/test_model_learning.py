@@ -256,3 +256,14 @@ def test_new_stores_join_a_lookup():
     model = wb.train(table[stores < 200], "y", **QUICK, notify=len)
     model.learn(table[stores >= 200], table[stores < 200], notify=len)
     assert from_bytes(saved(model), "m.brain").evaluate(table[stores >= 200])["rmse"] < 1
+
+
+def test_new_rows_of_the_rare_class_alone_count_as_no_more_than_they_are():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(9000, 2)), columns=["a", "b"])
+    table["label"] = np.where(table.a + random.normal(0, 0.6, 9000) > 2.1, "yes", "no")
+    old, new, fresh = table[:3000], table[3000:5000].query("label == 'yes'"), table[5000:]
+    model = wb.train(old, notify=len)
+    model.learn(new, old, notify=len)
+    chances = model.predict(fresh, probabilities=True, notify=len)["probability_yes"]
+    assert chances.mean() < 1.1 * (pd.concat([old, new]).label == "yes").mean()

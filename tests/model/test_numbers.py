@@ -183,3 +183,32 @@ def test_a_formula_goes_on_below_zero():
     celsius = np.arange(0, 101, 5)
     model = wb.train({"c": celsius, "f": 1.8 * celsius + 32}, "f", **QUICK)
     assert model.predict({"c": [-40]})["prediction"][0] == pytest.approx(-40, abs=0.5)
+
+
+@pytest.mark.parametrize(("name", "first", "step"), [("time", 1949, 1 / 12), ("month", 1, 1)])
+def test_a_season_over_numbered_time_goes_on(name, first, step):
+    months = np.arange(144)
+    sales = 100 + 2 * months - 30 * np.cos((months + 1) * np.pi / 6)
+    table = pd.DataFrame({name: first + step * months, "sales": sales})
+    model = wb.train(table[:120], "sales", notify=len)
+    assert model.summary.scores[1].how == f'latest rows by "{name}"'
+    assert model.evaluate(table[120:], notify=len)["rmse"] < 8  # from the last trough: over 30
+
+
+def test_a_jump_is_placed_exactly():
+    income = np.random.default_rng(0).uniform(0, 100, 3000)
+    model = wb.train({"income": income, "y": 10.0 * (income > 37.3)}, "y", task="regress", **QUICK)
+    answers = model.predict({"income": [37.0, 37.6]})["prediction"]
+    assert answers.tolist() == pytest.approx([0, 10], abs=1)
+
+
+def test_many_large_claims_are_no_slips():
+    table, notices = plain_table(600), []
+    table.loc[::75, "y"] *= 500
+    assert wb.train(table, "y", **QUICK, notify=notices.append).summary.rows == 600
+
+
+def test_years_of_school_stay_a_number():
+    school = np.resize([8, 9, 10, 12, 13, 14, 16, 18], 24)
+    table = pd.DataFrame({"school": school, "y": 3.1 * school + np.resize([0, 0.3, -0.3], 24)})
+    assert answers(table, school=[11, 17]) == pytest.approx([34.1, 52.7], abs=1)

@@ -1,5 +1,7 @@
 """Finding rows that are all but copies of one another, such as repeated measurements."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from wirebrain.engine.arrays import Floats2, Indices
@@ -11,23 +13,22 @@ LEAST_SHARE = 0.05  # of the rows, beyond chance
 MOST_PAIRS = 2_000_000
 
 
-def clumps(points: Floats2) -> Indices | None:
-    """A number for each of these different rows that its near-copies share, if many have some."""
-    radius = _radius(points) if len(points) >= 2 * LEAST_CLUMPS else None
-    if radius is None:
-        return None
-    from scipy.sparse.csgraph import connected_components
-    from sklearn.neighbors import NearestNeighbors
+def clumpings(points: Floats2) -> Iterator[Indices]:
+    """Ways to number these different rows alike with their near-copies, the loosest first.
 
-    search = NearestNeighbors(
-        radius=radius, algorithm="kd_tree" if len(points) > 50_000 else "auto"
-    )
-    labels: Indices = connected_components(search.fit(points).radius_neighbors_graph(), False)[1]
-    return labels
+    Joining too many only makes a score a little modest, while parting copies flatters it.
+    """
+    for radius in _radii(points) if len(points) >= 2 * LEAST_CLUMPS else ():
+        from scipy.sparse.csgraph import connected_components
+        from sklearn.neighbors import NearestNeighbors
+
+        algorithm = "kd_tree" if len(points) > 50_000 else "auto"
+        search = NearestNeighbors(radius=radius, algorithm=algorithm).fit(points)
+        yield connected_components(search.radius_neighbors_graph(), False)[1]
 
 
-def _radius(points: Floats2) -> float | None:
-    """The distance that parts near-copies from the rest, judged from a sample."""
+def _radii(points: Floats2) -> list[float]:
+    """Distances that may part near-copies from the rest, judged from a sample."""
     count = min(len(points), int(np.clip(MOST_PAIRS / len(points), 24, 300)))
     some = np.random.default_rng(0).choice(len(points), count, replace=False)
     points = points - points.mean(axis=0)
@@ -42,7 +43,8 @@ def _radius(points: Floats2) -> float | None:
     leaps = distances[:, 1:] / distances[:, :-1]
     rows = np.flatnonzero(leaps.max(axis=1) > LEAP)
     if len(rows) < (LEAST_SHARE + 2 * LEAP ** -points.shape[1]) * count + 2:
-        return None
+        return []
     last = leaps[rows].argmax(axis=1)
-    radius = float(np.median(np.sqrt(distances[rows, last] * distances[rows, last + 1])))
-    return radius if np.mean(distances[:, -1] < radius) < 0.05 else None
+    within = np.sqrt(distances[rows, last] * distances[rows, last + 1])
+    radii = np.quantile(within, [0.85, 0.7, 0.5]).tolist()
+    return [each for each in radii if np.mean(distances[:, -1] < each) < 0.05]

@@ -10,11 +10,11 @@ from wirebrain.engine.arrays import Flags, Indices
 from wirebrain.errors import OptionError, counted, listing
 from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.kinds.base import Encoder, Key, TrainingData
-from wirebrain.model.near_copies import LEAST_CLUMPS, clumps
+from wirebrain.model.near_copies import LEAST_CLUMPS, clumpings
 
 LEAST_SCORED_ROWS = 10
 SCORE_FOLDS = 5
-CROSS_VALIDATED_ROWS = 2000  # up to here every row is scored, for a narrower interval
+ENOUGH_SCORED_ROWS = 1800  # for a narrow interval, and one that no single net's luck decides
 MOST_SCORED_ROWS = 20_000
 MOST_NATURAL_COPIES = 1 / 3  # of the rows; more have been copied on purpose
 HARMLESS_COPIES = 0.02  # a smaller share of repeated rows cannot move a score much
@@ -69,12 +69,9 @@ class Splitter:
             return self.rows, ""
         firsts, units = np.unique(self.originals, return_inverse=True)
         points = self.encoder.points(self.batch.raw)
-        if (
-            points is not None
-            and (labels := clumps(points[firsts])) is not None
-            and self._are_copies(labels[units])
-        ):
-            return labels[units], ", with near-copies kept together"
+        for labels in () if points is None else clumpings(points[firsts]):
+            if self._are_copies(labels[units]):
+                return labels[units], ", with near-copies kept together"
         if len(firsts) <= (1 - HARMLESS_COPIES) * len(units):
             return units, ", with repeated rows kept together"
         return units, ""
@@ -127,9 +124,9 @@ class Splitter:
         order = order[self.batch.truth[firsts[order], 0].argsort(kind="stable")]
         folds = np.empty(len(order), np.int64)
         folds[order] = (np.arange(len(order)) + random.integers(count)) % count
-        if self.groups and wanted == 1:  # so that every class that can be scored is
+        if self.groups and wanted < count:  # so that every class that can be scored is
             strata = self._strata[firsts]
-            for lacking in np.setdiff1d(strata, strata[folds == 0]):
+            for lacking in np.setdiff1d(strata, strata[folds < wanted]):
                 folds[random.choice(np.flatnonzero(strata == lacking))] = 0
         folds[members[self._lone[rows]]] = -1
         splits = ((rows[folds[members] != k], rows[folds[members] == k]) for k in range(wanted))
@@ -166,8 +163,8 @@ class Splitter:
         """The ways to score, the main one first. A model's `own_nets` get one split each."""
         rows, found = self.rows, []
         count = max(SCORE_FOLDS, len(rows) // MOST_SCORED_ROWS)
-        wanted = count if len(rows) <= CROSS_VALIDATED_ROWS else 1
-        how = "cross-validated rows" if wanted > 1 else "held-out rows"
+        wanted = min(max(round(count * ENOUGH_SCORED_ROWS / len(rows)), 1), count)
+        how = "cross-validated rows" if wanted == count else "held-out rows"
         if own_nets:
             count = int(min(max(SCORE_FOLDS, len(rows) / 500), 4 * SCORE_FOLDS))
             wanted, how = min(own_nets, count), f"{self.encoder.noun}s that a net had not yet seen"

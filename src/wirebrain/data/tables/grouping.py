@@ -12,6 +12,7 @@ from wirebrain.data.tables.numerals import GAPS
 from wirebrain.data.tables.table import Table
 
 PEOPLE, GROUP = "identifies people", "an id of a group of rows"
+SMALL_COUNTS = 24
 _SAMPLE = 200
 
 
@@ -29,10 +30,8 @@ def judge_ids(
     is_number = column.kind == "number"
     if column.kind == "date" or column.reason == "empty":
         return Judged(found)
-    if is_number:  # only its name can tell an id from an amount
-        is_named = identifiers.is_named_as_id(name) or identifiers.is_named_as_people(name)
-        if not is_named or np.nansum(found.values % 1):
-            return Judged(found)
+    if is_number and (not identifiers.may_name_groups(name) or np.nansum(found.values % 1)):
+        return Judged(found)  # only its name can tell an id from an amount
     words, codes = distinct(cells)
     is_gap = np.array([word.lower() in GAPS for word in words])
     ids = np.where(is_gap[codes], np.nan, codes)
@@ -47,6 +46,8 @@ def judge_ids(
     are_small = levels >= 20 and filled < FREQUENT * levels
     if (is_id or are_small) and identifiers.fixes_targets(ids, targets):
         return Judged(_as_id(found, GROUP), ids)
+    if is_number and levels <= SMALL_COUNTS and not identifiers.ends_as_id(name):
+        return Judged(found)  # "school" may be years of it, and bins tell so few values apart
     if is_number and is_id and column.role == "input":
         found = guess_column(table, index, cells, lines, "category")
     return Judged(found, ids if is_id or found.column.has_many else None)
@@ -54,3 +55,12 @@ def judge_ids(
 
 def _as_id(found: Found, reason: str) -> Found:
     return found._replace(column=replace(found.column, role="id", reason=reason))
+
+
+def ignored_groups(
+    table: Table, index: int, cells: Cells, lines: Integers, targets: Floats
+) -> Floats | None:
+    """Leaving an id out does not make its rows any less alike."""
+    found = guess_column(table, index, cells, lines, "category")
+    judged = judge_ids(table, index, cells, lines, found, targets)
+    return judged.ids if judged.found.column.role == "id" else None

@@ -35,6 +35,10 @@ def is_id_name(name: str) -> bool:
     return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
 
 
+def ends_as_id(name: str) -> bool:
+    return "".join(name_words(name)).endswith(tuple(_ID_ENDINGS)) or is_id_name(name)
+
+
 def _names_one_of(name: str, nouns: set[str]) -> bool:
     """Whether it is such as "store", "Store No" or "storeid", and not "store size"."""
     joined = "".join(name_words(name))
@@ -57,11 +61,17 @@ def identifies_people(name: str, words: Sequence[str]) -> bool:
         return True
     if _PERSONAL_NUMBER.search("".join(name_words(name))):  # "phone" may also hold makes of phone
         return _mostly(_MANY_DIGITS, words)
+    if name_words(name) == ["name"] and not any(word[:1].isupper() for word in words):
+        return False  # things have names too
     return is_named_as_people(name) and len(words) >= LEAST_IDS
 
 
 def is_named_as_id(name: str) -> bool:
     return is_id_name(name) or _names_one_of(name, _UNITS)
+
+
+def may_name_groups(name: str) -> bool:
+    return is_named_as_id(name) or is_named_as_people(name)
 
 
 def looks_like_id(name: str, words: Sequence[str]) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, joined, select
-from wirebrain.data.tables.grouping import GROUP, PEOPLE, judge_ids
+from wirebrain.data.tables.grouping import GROUP, PEOPLE, ignored_groups, judge_ids
+from wirebrain.data.tables.identifiers import may_name_groups
 from wirebrain.data.tables.kinds import Found, every_category, guess_column
 from wirebrain.data.tables.layout import KINDS, Column, Dataset, Layout
 from wirebrain.data.tables.numerals import plain_numbers
@@ -40,7 +41,9 @@ def survey(
     forced = {table.position(name): kind for name, kind in (kinds or {}).items()}
     _check_choices(table, targets, ignored, forced)
 
-    wanted = set(range(len(table.names))) - (ignored - set(kept.values()))
+    unread = ignored - set(kept.values())
+    ignored_ids = {index for index in unread if may_name_groups(table.names[index])}
+    wanted = set(range(len(table.names))) - (unread - ignored_ids)
     as_spelt = {*targets, *(index for index, kind in forced.items() if kind != "number")}
     parts, lines = _gather(table, wanted, as_spelt)
     answers = _read_targets(table, targets, parts, lines, task, forced, label_separator)
@@ -60,6 +63,10 @@ def survey(
     ids: dict[str, Floats] = {}
     for index in sorted(wanted - (set(targets) - set(kept.values()))):
         cells = select(joined(parts.pop(index)), labelled)
+        if index in ignored_ids:
+            groups = ignored_groups(table, index, cells, lines, answered[labelled])
+            ids |= {} if groups is None else {table.names[index]: groups}
+            continue
         found = guess_column(table, index, cells, lines, forced.get(index))
         if index in kept.values():
             by_value = found.column.kind in ("number", "date")
@@ -76,6 +83,12 @@ def survey(
         table.check_finite(index, found.values, lines)
 
     strays = [notice for found in (*answers, *inputs.values()) for notice in found.notices]
+    strays += [
+        f'Column "{found.column.name}" seems to identify people, so it is neither used nor stored. '
+        "If it names something else, use " + option("kinds") + " to read it as a category."
+        for found in others.values()
+        if found.column.reason == PEOPLE and found.column.name in ids
+    ]
     return Dataset(
         _layout(table, targets, answers, others, label_separator or ""),
         _side_by_side([found.values for found in inputs.values()]),

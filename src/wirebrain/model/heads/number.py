@@ -151,7 +151,7 @@ class NumberHead(Head):
             raise OptionError(
                 f'This model does not know its errors on "{self.name}", so it has no '
                 + option("interval")
-                + f". Train it afresh, on at least {LEAST_ROWS} rows."
+                + f". Train it afresh in one run, on at least {LEAST_ROWS} rows."
             )
         z = self.linked(answer)
         lower, upper = self.ranges.around(z, share)

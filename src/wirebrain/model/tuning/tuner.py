@@ -28,12 +28,13 @@ from wirebrain.model.kinds import TrainingData
 from wirebrain.model.model import Model
 from wirebrain.model.options import RECIPE, TUNE, Options, among, checked
 from wirebrain.model.recipe import Recipe
-from wirebrain.model.splits import CROSS_VALIDATED_ROWS, SCORE_FOLDS, Split, Splitter
+from wirebrain.model.splits import SCORE_FOLDS, Split, Splitter
 from wirebrain.model.training import Interrupted, train, training_data
 from wirebrain.model.tuning import search
 from wirebrain.model.tuning.search import Trial
 from wirebrain.model.tuning.workers import Workers, workers_for
 
+CROSS_VALIDATED_ROWS = 2000
 LEAST_ROWS, SMALL_FOLDS, LARGE_FOLDS = 20, 5, 3
 USUAL_SECONDS = 60.0
 TRIAL_NETS = 2  # the fewest that still find their best epoch as a full ensemble does

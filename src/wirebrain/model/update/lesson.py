@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wirebrain.engine.arrays import Floats2
+from wirebrain.engine.arrays import Floats, Floats2
 from wirebrain.errors import DivergedError, counted
 from wirebrain.messages import Notify
+from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation
 from wirebrain.model.options import RECIPE, Options, among
 from wirebrain.model.parts import Parts
@@ -166,6 +167,8 @@ class Lesson:
         means, errors = gains.mean(axis=1), gains.std(axis=1) / math.sqrt(len(held))
         best = len(steps) - 1 if student.is_about_new_classes else int(means.argmax())
         is_clear = means[best] > 2.5 * errors[best] or student.is_about_new_classes
+        if is_clear and not student.is_about_new_classes:
+            best = min(best, self._affordable_step(end, means))
         if not is_clear:  # a gentle step nearly always helps, though few rows cannot show it
             harmless = student.harmless_steps(end, UNPROVEN_DRIFT)
             likely = (
@@ -174,6 +177,14 @@ class Lesson:
             best = max(k for k in likely if k <= best or steps[k] <= 0.5)
         gain = means[best] / max(losses[0].mean(), 1e-12) if is_clear else 0.0
         return _Attempt(student.moved(end, steps[best]), outputs[best], losses[best].mean(), gain)
+
+    def _affordable_step(self, end: Floats, gains: Numbers) -> int:
+        """New rows that are no fair sample, such as of one class, gain at the old rows' cost."""
+        student = self._student
+        drifts = student.drifts(end)
+        totals = len(self._intake.new) * gains - student.known_rows * drifts
+        is_harmless = drifts <= UNPROVEN_DRIFT * student.own_loss
+        return int(max(totals.argmax(), np.flatnonzero(is_harmless).max()))
 
     def _correct(self, learnt: Learnt) -> Learnt:
         """A few rows: press them until they are learnt, as far as the old answers can bear it."""

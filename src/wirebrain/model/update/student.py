@@ -41,8 +41,9 @@ class Student:
         self.weights = _row_weights(summary, self.new.truth[:, 0], self.encoder.targets[0].width)
         self._outliers, self.rehearsal = self.encoder.outliers(OUTLIER_POOL, seed), None
         self.repeats = 1  # of each new row, so that the new stand to the rehearsal as to the old
+        known_rows = summary.rows if summary and "old" not in options else len(intake.old or ())
+        self.known_rows = known_rows
         if intake.old and not options.get("forget"):
-            known_rows = summary.rows if summary and "old" not in options else len(intake.old)
             trusted = self.teacher if summary or "old" not in options else None
             self.rehearsal = rehearsal(
                 intake.old, known_rows, len(self.new), trusted, self.encoder, seed
@@ -85,16 +86,18 @@ class Student:
         each = [head.excess_loss(outputs[:, span], wanted[:, span]) for head, span in spans]
         return np.asarray(np.mean(each, axis=0))
 
+    def drifts(self, end: Floats) -> Numbers:
+        """For each step toward `end`: the loss that it adds to an old row."""
+        if not self.rehearsal or not len(probe := self.rehearsal.probe):
+            return np.zeros(len(STEPS))
+        wanted = old_outputs(self.teacher, self.encoder, probe)
+        each = [self.losses(self.moved(end, step).outputs(probe), wanted).mean() for step in STEPS]
+        return np.asarray(np.array(each) - each[0])
+
     def harmless_steps(self, end: Floats, allowed: float) -> list[float]:
         """The steps toward `end` at which old answers drift by at most this share of the loss."""
-        if not self.rehearsal or not len(probe := self.rehearsal.probe):
-            return list(STEPS)
-        wanted = old_outputs(self.teacher, self.encoder, probe)
-        drifts = [
-            self.losses(self.moved(end, step).outputs(probe), wanted).mean() for step in STEPS
-        ]
-        most = drifts[0] + allowed * self.own_loss
-        return [step for step, drift in zip(STEPS, drifts, strict=True) if drift <= most]
+        pairs = zip(STEPS, self.drifts(end), strict=True)
+        return [step for step, drift in pairs if drift <= allowed * self.own_loss]
 
 
 def _new_share(model: Parts, truth: Numbers) -> float:

@@ -18,6 +18,7 @@ from wirebrain.errors import OptionError, counted
 from wirebrain.messages import option
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.base import Encoder, Key, TrainingData
+from wirebrain.model.kinds.table.clocks import runs_forward
 from wirebrain.model.kinds.table.encoder import TableEncoder, batch_of, head_of
 from wirebrain.model.kinds.table.fitting import CrossFitted, fitted_encoder
 from wirebrain.model.kinds.table.leaks import MOST_TARGETS, giveaways, is_sum
@@ -67,7 +68,8 @@ class TableData(TrainingData):
         data = cls.of(batch_of(dataset), dataset.layout)
         data.notices = [*dataset.notices, *giveaways(dataset)]
         columns = zip(dataset.layout.inputs, dataset.values.T, strict=True)
-        dates = (Key(column.name, values) for column, values in columns if column.kind == "date")
+        dates_first = sorted(columns, key=lambda each: each[0].kind != "date")
+        dates = (Key(c.name, values) for c, values in dates_first if runs_forward(c, values))
         data.dates, inputs = next(dates, None), {column.name for column in dataset.layout.inputs}
         # The coarsest ids keep the most rows together.
         ids = sorted(
@@ -97,7 +99,7 @@ class TableData(TrainingData):
             notices.append(
                 f'Left out {counted(len(wild), "row")} whose "{column.name}" is far from all '
                 f"others, with no reason in the inputs: {cells}. Mend any slips. To keep every "
-                "row, use " + option("kinds") + " to read it as a number."
+                "row, train with " + option("kinds") + " to read it as a number."
             )
         return (
             self

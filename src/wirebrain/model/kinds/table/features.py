@@ -15,13 +15,13 @@ from wirebrain.data.tables import Column, Layout
 from wirebrain.engine.arrays import Indices
 from wirebrain.engine.features import FAR, FEATURE, Feature
 from wirebrain.model.kinds.inputs import ColumnInputs
+from wirebrain.model.kinds.table.clocks import periods_of
 from wirebrain.model.stored import stored_number
 
 MOST_INPUTS = 200_000
 SLACK = 16  # the kernel writes whole vectors
 NARROWEST_RAMP = 1e-4  # of the column's spread; a float32 could not place a narrower one
 COMMON_SHARE, COMMON_ROWS = 0.005, 20
-DAYS_IN_A_YEAR = 365.2425
 _WIDTHS = {Feature.GAP: 1, Feature.EQUALS: 1, Feature.CYCLE: 2}
 
 
@@ -99,12 +99,8 @@ def pieces_of(
     else:
         filled = np.sort(values[~np.isnan(values)])
         yield _number(number, filled, bins)
-        if column.kind == "date" and len(filled):
-            span, has_times = filled[-1] - filled[0], bool((filled % 1).any())
-            steps = np.diff(np.unique(filled))
-            for period in (1.0,) * has_times + (7.0, DAYS_IN_A_YEAR):
-                if span > period > 1.5 * steps.min():  # monthly rows have no weekly pattern
-                    yield Piece(Feature.CYCLE, number, 0.0, 1 / period)
+        for period in periods_of(column, filled):
+            yield Piece(Feature.CYCLE, number, 0.0, 1 / period)
     if column.has_gaps:
         yield Piece(Feature.GAP, number)
 
@@ -123,20 +119,21 @@ def _number(number: int, ordered: NDArray[np.float64], bins: int) -> Piece:
     others = ordered[ordered != centre]
     spread = high - low or float(np.median(abs(others - centre)))
     scale = 1 / min(max(spread, 1e-300), 1e300)
-    edges: list[float] = []
-    if bins > 1:
-        # A value that fills many bins would leave few for the rest, such as amounts beside zeros.
-        crowded = len(others) < 0.75 * len(ordered)
-        places = quantiles(np.linspace(0, 1, bins + 1), others if crowded else ordered)
-        places = np.unique(np.append(places, [centre] * crowded))
-        for edge in np.clip((places - centre) * scale, -1e9, 1e9).astype(np.float32).tolist():
-            if not edges or edge - edges[-1] >= NARROWEST_RAMP * max(1, abs(edge)):
-                edges.append(edge)
-    return Piece(
-        Feature.NUMBER,
-        number,
-        centre,
-        scale,
-        tuple(edges) if len(edges) > 2 else (),
-        seen=(float(ordered[0]), float(ordered[-1])),
+    piece = Piece(
+        Feature.NUMBER, number, centre, scale, seen=(float(ordered[0]), float(ordered[-1]))
     )
+    if bins <= 1:
+        return piece
+    # A value that fills many bins would leave few for the rest, such as amounts beside zeros.
+    crowded = len(others) < 0.75 * len(ordered)
+    places = quantiles(np.linspace(0, 1, bins + 1), others if crowded else ordered)
+    return with_edges(piece, (np.append(places, [centre] * crowded) - centre) * scale)
+
+
+def with_edges(piece: Piece, places: NDArray[np.float64]) -> Piece:
+    """With ramps between those of these scaled values that a float32 can tell apart."""
+    edges: list[float] = []
+    for edge in np.unique(places).clip(-1e9, 1e9).astype(np.float32).tolist():
+        if not edges or edge - edges[-1] >= NARROWEST_RAMP * max(1, abs(edge)):
+            edges.append(edge)
+    return piece._replace(edges=tuple(edges) if len(edges) > 2 else ())

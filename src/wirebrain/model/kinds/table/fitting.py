@@ -15,10 +15,12 @@ from wirebrain.model.kinds.table import lookups
 from wirebrain.model.kinds.table.additive import Ridge
 from wirebrain.model.kinds.table.encoder import USUAL_ROWS, TableEncoder, head_of
 from wirebrain.model.kinds.table.features import Piece, pieces_of
+from wirebrain.model.kinds.table.steps import with_steps
 from wirebrain.model.kinds.table.trends import TrendFinder
 
 SAMPLE_ROWS = 50_000  # quantiles hardly move after this many
 ADDITIVE_ROWS, ADDITIVE_WIDTH, ADDITIVE_BINS = 3000, 300, 5
+STEP_ROWS = 100
 MOST_TRENDS = 20  # targets
 
 
@@ -72,7 +74,9 @@ def _unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indi
         head.wanted(truth, learnt.raw) for head, truth in zip(heads, learnt.truth.T, strict=True)
     ]
     most = sum(len(column.categories) for column in layout.inputs if column.has_many)
-    left = np.concatenate(parts, axis=1, dtype=float)[:, : max(lookups.MOST_ENTRIES // most, 1)]
+    left = np.concatenate(parts, axis=1, dtype=float)[
+        :, : max(lookups.MOST_ENTRIES // max(most, 1), 1)
+    ]
     narrow = _narrow_encoder(layout, learnt.raw[some])
     pieces = [piece for piece in narrow.pieces if not layout.inputs[piece.column].has_many]
     if pieces:
@@ -88,6 +92,9 @@ def fitted_encoder(layout: Layout, batch: Batch, rows: Indices, bins: int) -> Ta
     """An encoder that has seen only these rows."""
     values = batch.raw[_sample(rows, SAMPLE_ROWS)]
     pieces, heads = plain_pieces(layout, values, bins), _heads(layout, batch, rows)
+    if len(rows) >= STEP_ROWS and any(piece.edges for piece in pieces):
+        left = _unexplained(layout, heads, batch, _sample(rows, SAMPLE_ROWS))
+        pieces = [with_steps(p, values[:, p.column], left) if p.edges else p for p in pieces]
     if len(values) < len(rows):  # the sample may lack the extremes
         for number, piece in enumerate(pieces):
             if piece.seen:

@@ -6,6 +6,7 @@ from wirebrain.engine.arrays import Doubles2, Indices
 from wirebrain.model.batch import Numbers
 
 LEAST_ROWS, MOST_SHARE, TAIL_ROWS = 12, 0.03, 20
+HANDFUL, ROWS_FOR_A_SLIP = 4, 400
 LEAP = 2.5  # times as far from the median as any other value
 SURPRISE = 7.0  # a heavy tail has such a leap once in e to this power
 NEIGHBOURS = 20_000
@@ -15,7 +16,8 @@ def wild_rows(raw: Doubles2, truth: Numbers) -> Indices:
     if len(truth) < LEAST_ROWS:
         return np.empty(0, np.int64)
     distances = abs(truth - np.median(truth))
-    most = max(int(MOST_SHARE * len(truth)), 1)
+    # More than a handful are a pattern, such as the large claims of an insurer.
+    most = max(min(int(MOST_SHARE * len(truth)), max(HANDFUL, len(truth) // ROWS_FOR_A_SLIP)), 1)
     order = (-distances).argsort(kind="stable")[: min(most + TAIL_ROWS, len(truth) // 2) + 1]
     order = order[distances[order] > 0]
     # In a power-law tail these steps are alike, and exponentially distributed.
