@@ -69,9 +69,10 @@ class Splitter:
             return self.rows, ""
         firsts, units = np.unique(self.originals, return_inverse=True)
         points = self.encoder.points(self.batch.raw)
-        for labels in () if points is None else clumpings(points[firsts]):
-            if self._are_copies(labels[units]):
-                return labels[units], ", with near-copies kept together"
+        ways = [] if points is None else [each[units] for each in clumpings(points[firsts])]
+        ways = list(filter(self._are_small_clumps, ways))
+        if any(map(self._share_their_truth, ways)):
+            return ways[0], ", with near-copies kept together"
         if len(firsts) <= (1 - HARMLESS_COPIES) * len(units):
             return units, ", with repeated rows kept together"
         return units, ""
@@ -84,11 +85,13 @@ class Splitter:
         )
         return replace(self, parts_copies=True) if are_some and not self.groups else self
 
-    def _are_copies(self, units: Indices) -> bool:
-        """Whether clumps share their truth, and are too many to be the classes themselves."""
-        sizes, (head, truth) = np.bincount(units), (self.encoder.targets[0], self.batch.truth[:, 0])
-        if len(sizes) < max(LEAST_CLUMPS, 3 * head.width) or sizes.max() > len(units) / 8:
-            return False
+    def _are_small_clumps(self, units: Indices) -> bool:
+        """Whether they are too many to be the classes themselves."""
+        sizes, least = np.bincount(units), max(LEAST_CLUMPS, 3 * self.encoder.targets[0].width)
+        return len(sizes) >= least and bool(sizes.max() <= len(units) / 8)
+
+    def _share_their_truth(self, units: Indices) -> bool:
+        head, truth = self.encoder.targets[0], self.batch.truth[:, 0]
         order = units.argsort(kind="stable")
         pairs = np.flatnonzero(np.diff(units[order]) == 0)
         one, twin, other = (
