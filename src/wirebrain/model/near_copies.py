@@ -1,6 +1,7 @@
 """Finding rows that are all but copies of one another, such as repeated measurements."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ LEAST_CLUMPS = 12  # fewer are the data's own clusters
 LARGEST_CLUMP = 60
 LEAP = 2.5  # the next row is this many times as far as the last of a clump
 LEAST_SHARE = 0.05  # of the rows, beyond chance
-MOST_PAIRS = 2_000_000
+MOST_PAIRS, MOST_COMPARED_ROWS, FEW_DIMENSIONS = 2_000_000, 50_000, 15
 
 
 def clumpings(points: Floats2) -> Iterator[Indices]:
@@ -18,13 +19,28 @@ def clumpings(points: Floats2) -> Iterator[Indices]:
 
     Joining too many only makes a score a little modest, while parting copies flatters it.
     """
-    for radius in _radii(points) if len(points) >= 2 * LEAST_CLUMPS else ():
-        from scipy.sparse.csgraph import connected_components
-        from sklearn.neighbors import NearestNeighbors
+    if len(points) < 2 * LEAST_CLUMPS or not (radii := _radii(points)):
+        return
+    from scipy.sparse.csgraph import connected_components
 
-        algorithm = "kd_tree" if len(points) > 50_000 else "auto"
-        search = NearestNeighbors(radius=radius, algorithm=algorithm).fit(points)
-        yield connected_components(search.radius_neighbors_graph(), False)[1]
+    graph = _distances_within(points, radii[0])
+    for radius in radii:
+        close = graph.copy()
+        close.data = graph.data <= radius
+        close.eliminate_zeros()
+        yield connected_components(close, False)[1]
+
+
+def _distances_within(points: Floats2, radius: float) -> Any:
+    """A sparse matrix. A tree is much the quicker in few dimensions, and useless in many."""
+    if points.shape[1] <= FEW_DIMENSIONS or len(points) > MOST_COMPARED_ROWS:
+        from scipy.spatial import KDTree
+
+        tree = KDTree(points)
+        return tree.sparse_distance_matrix(tree, radius, output_type="coo_matrix")
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors(radius=radius).fit(points).radius_neighbors_graph(mode="distance")
 
 
 def _radii(points: Floats2) -> list[float]:
