@@ -7,7 +7,7 @@ import pytest
 from model_data import QUICK, animals, drawing, write_drawings
 
 import wirebrain as wb
-from wirebrain.errors import DivergedError, NotFoundError, OptionError, WiringError
+from wirebrain.errors import DataError, DivergedError, NotFoundError, OptionError, WiringError
 from wirebrain.formats import from_bytes, to_bytes
 
 ALL = ("ant", "bee", "cat", "dog")
@@ -177,7 +177,7 @@ def test_ctrl_c_keeps_what_was_learnt():
 def test_a_correction_that_contradicts_the_old_rows_is_not_pressed():
     table = pd.DataFrame({"x": np.random.default_rng(0).random(600)}).eval("y = 10 * x")
     model, notices = wb.train(table, "y", **QUICK), []
-    model.learn([{"x": 0.5, "y": 50}], old=table, notify=notices.append)
+    model.learn([{"x": 0.5, "y": 20}], old=table, notify=notices.append)
     assert notices == ["This goes against what the model knows, so it is learnt only in part."]
     assert model.evaluate(table)["rmse"] < 0.1
 
@@ -212,15 +212,15 @@ def test_many_rows_like_the_old_ones_are_a_gain():
 
 
 @pytest.mark.parametrize("keep", [0, 30])
-def test_an_extra_zero_is_named_and_spoils_no_other_answers(keep):
-    table, fresh, notices = noisy(1000, 0).drop(columns="label"), noisy(4000, 1), []
-    model = wb.train(table, "y", keep=keep, **QUICK)
-    before = model.evaluate(fresh, notify=len)["rmse"]
-    learnt = model.learn(
-        fresh[:1].eval("y = 10 * y"), None if keep else table, notify=notices.append
-    )
-    assert model.evaluate(fresh[1:], notify=len)["rmse"] < 1.03 * before
-    assert (len(notices), learnt.after) == (1, [])
+def test_an_extra_zero_is_named_and_learnt_only_on_request(keep):
+    table = noisy(1000, 0).drop(columns="label").eval("y = y + 20")
+    model, old = wb.train(table, "y", keep=keep, **QUICK), None if keep else table
+    before, slip = saved(model), table[:1].eval("y = 10 * y")
+    with pytest.raises(DataError, match="slipped zero"):
+        model.learn(slip, old)
+    assert saved(model) == before
+    model.learn(slip, old, epochs=100, notify=len)
+    assert model.predict(slip)["prediction"][0] > table.y[0] + 1
 
 
 def test_class_weights_are_remembered():

@@ -138,6 +138,10 @@ class Head(ABC):
     def excess_loss(self, outputs: Floats2, wanted: Floats2) -> Numbers:
         """For each row, how much more these outputs lose than the wanted ones would."""
 
+    def looks_mistyped(self, answer: Numbers, truth: Numbers) -> Flags:
+        """Whether each truth is about the answer with a zero too many or too few."""
+        return np.zeros(len(truth), bool)
+
     @abstractmethod
     def is_corrected(self, before: Floats2, outputs: Floats2, wanted: Floats2) -> Flags:
         """Which rows' outputs have come near enough to the wanted ones."""

@@ -20,6 +20,7 @@ from wirebrain.model.stored import stored_number
 
 LEAST_LEFT = 0.1  # of the target's deviation
 LEFT_OVER = 0.25  # of the error in a corrected number
+NEAR_A_POWER = 0.2  # of ten
 LARGEST_POWER = 300.0
 MOST_LOOKUP_VALUES = 10
 
@@ -187,6 +188,11 @@ class NumberHead(Head):
     def is_corrected(self, before: Floats2, outputs: Floats2, wanted: Floats2) -> Flags:
         was, left = (abs(each - wanted)[:, 0] for each in (before, outputs))
         return np.asarray(left <= np.maximum(LEFT_OVER * was, 0.01))
+
+    def looks_mistyped(self, answer: Numbers, truth: Numbers) -> Flags:
+        with np.errstate(all="ignore"):
+            zeros = np.log10(truth / answer)
+            return np.asarray((abs(zeros) > 0.5) & (abs(zeros - zeros.round()) < NEAR_A_POWER))
 
     def change(self, before: Numbers, after: Numbers) -> str:
         moved = float(f"{_root_mean_square(after - before):.3g}")

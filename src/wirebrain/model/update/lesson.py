@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wirebrain.engine.arrays import Floats, Floats2
-from wirebrain.errors import DivergedError, counted
-from wirebrain.messages import Notify
+from wirebrain.engine.arrays import Flags, Floats, Floats2
+from wirebrain.errors import DataError, DivergedError, counted
+from wirebrain.messages import Notify, option
 from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation
 from wirebrain.model.options import RECIPE, Options, among
@@ -191,7 +191,10 @@ class Lesson:
         student, new, recipe = self._student, self._intake.new, self._recipe
         best = student.moved(student.start, 0)
         before, wanted = best.outputs(new.raw), student.wanted
-        surprise = student.losses(before, wanted).mean() / student.own_loss
+        surprises = student.losses(before, wanted) / student.own_loss
+        if not self._is_as_asked:
+            self._refuse_slips(best, surprises > WILD)
+        surprise = surprises.mean()
 
         def followed(model: Predictor) -> int:
             outputs, heads = (
@@ -222,6 +225,20 @@ class Lesson:
             self._notify(SLIP)
         count = f"{followed(best)} of {counted(len(new), 'new example')}"
         return replace(learnt, remarks=[f"It now follows {count}. So few give no score."])
+
+    def _refuse_slips(self, model: Predictor, are_wild: Flags) -> None:
+        """To follow a slip is to spoil the answers for all rows like it."""
+        new = self._intake.new
+        each = zip(model.encoder.targets, model.answers(new.raw), new.truth.T, strict=True)
+        for head, answer, truth in each:
+            for row in np.flatnonzero(are_wild & head.looks_mistyped(answer, truth)):
+                raise DataError(
+                    f'Line {new.names[row]} has {truth[row]:,.7g} for "{head.name}", where the '
+                    f"model expects about {answer[row]:,.7g}. That looks like a slipped zero, so "
+                    "nothing was learnt. Mend it or, if it is right, give "
+                    + option("epochs", 100)
+                    + "."
+                )
 
     def _about_old_answers(self) -> list[str]:
         student, old = self._student, self._intake.old
