@@ -47,7 +47,7 @@ def _radii(points: Floats2) -> list[float]:
     """Distances that may part near-copies from the rest, judged from a sample."""
     count = min(len(points), int(np.clip(MOST_PAIRS / len(points), 24, 300)))
     some = np.random.default_rng(0).choice(len(points), count, replace=False)
-    points = points - points.mean(axis=0)
+    points -= points.mean(axis=0)  # in place, since they may be large; no distance changes
     sizes = np.einsum("ij,ij->i", points, points)
     squares = sizes[some, None] + sizes - 2 * points[some] @ points.T
     reach = min(LARGEST_CLUMP, len(points) // LEAST_CLUMPS) + 1

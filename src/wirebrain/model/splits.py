@@ -69,7 +69,9 @@ class Splitter:
             return self.rows, ""
         firsts, units = np.unique(self.originals, return_inverse=True)
         points = self.encoder.points(self.batch.raw)
-        ways = [] if points is None else [each[units] for each in clumpings(points[firsts])]
+        if points is not None and len(firsts) < len(points):
+            points = points[firsts]
+        ways = [] if points is None else [each[units] for each in clumpings(points)]
         ways = list(filter(self._are_small_clumps, ways))
         if any(map(self._share_their_truth, ways)):
             return ways[0], ", with near-copies kept together"

@@ -205,15 +205,14 @@ class TableEncoder(Encoder):
         return np.random.default_rng(0).permuted(usual[places], axis=0)
 
     def points(self, raw: Raw) -> Floats2 | None:
-        numbers = raw[:, [each.kind == "number" for each in self.layout.inputs]]
-        sample = numbers[:: len(raw) // 2000 + 1]
+        columns = [k for k, each in enumerate(self.layout.inputs) if each.kind == "number"]
+        sample = np.sort(raw[:: len(raw) // 2000 + 1, columns], axis=0)
         if sum(len(np.unique(column)) > 12 for column in sample.T) < 2:
             return None
-        ranks = [
-            np.sort(some).searchsorted(every)
-            for some, every in zip(sample.T, numbers.T, strict=True)
-        ]
-        return np.array(ranks, np.float32).T / np.float32(len(sample))
+        ranks = np.empty((len(columns), len(raw)), np.float32)  # one at a time, to spare memory
+        for own, some, column in zip(ranks, sample.T, columns, strict=True):
+            own[:] = some.searchsorted(raw[:, column]) / len(sample)
+        return ranks.T
 
     def originals(self, raw: Raw) -> Indices:
         """In a few coarse columns, rows are alike by chance, as future rows will be too."""
