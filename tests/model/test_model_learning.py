@@ -177,7 +177,7 @@ def test_ctrl_c_keeps_what_was_learnt():
 def test_a_correction_that_contradicts_the_old_rows_is_not_pressed():
     table = pd.DataFrame({"x": np.random.default_rng(0).random(600)}).eval("y = 10 * x")
     model, notices = wb.train(table, "y", **QUICK), []
-    model.learn([{"x": 0.5, "y": 20}], old=table, notify=notices.append)
+    model.learn([{"x": 0.5, "y": 14}], old=table, notify=notices.append)
     assert notices == ["This goes against what the model knows, so it is learnt only in part."]
     assert model.evaluate(table)["rmse"] < 0.1
 

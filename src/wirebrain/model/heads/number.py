@@ -20,7 +20,6 @@ from wirebrain.model.stored import stored_number
 
 LEAST_LEFT = 0.1  # of the target's deviation
 LEFT_OVER = 0.25  # of the error in a corrected number
-NEAR_A_POWER = 0.2  # of ten
 LARGEST_POWER = 300.0
 MOST_LOOKUP_VALUES = 10
 
@@ -191,8 +190,9 @@ class NumberHead(Head):
 
     def looks_mistyped(self, answer: Numbers, truth: Numbers) -> Flags:
         with np.errstate(all="ignore"):
-            zeros = np.log10(truth / answer)
-            return np.asarray((abs(zeros) > 0.5) & (abs(zeros - zeros.round()) < NEAR_A_POWER))
+            return np.asarray(
+                abs(np.log10(truth / answer)) > 0.5
+            )  # nearer to tenfold than to equal
 
     def change(self, before: Numbers, after: Numbers) -> str:
         moved = float(f"{_root_mean_square(after - before):.3g}")
