@@ -4,7 +4,7 @@ import numpy as np
 
 from wirebrain.errors import NotFoundError, OptionError, listing, suggestion
 from wirebrain.messages import option
-from wirebrain.model.batch import Batch
+from wirebrain.model.batch import Batch, Numbers
 from wirebrain.model.explaining import Explanation, explain, reasons
 from wirebrain.model.heads import Columns, Head
 from wirebrain.model.options import Options
@@ -26,16 +26,18 @@ def check_asked(targets: tuple[Head, ...], asked: Options) -> None:
             )
 
 
-def _explanations(model: Predictor, batch: Batch, asked: Options) -> list[Explanation]:
-    answers = zip(model.encoder.targets, model.answers(batch.raw), strict=True)
-    return explain(model, batch.raw, [head.predicted(each, None, asked) for head, each in answers])
+def _explanations(
+    model: Predictor, batch: Batch, answers: list[Numbers], asked: Options
+) -> list[Explanation]:
+    pairs = zip(model.encoder.targets, answers, strict=True)
+    return explain(model, batch.raw, [head.predicted(each, None, asked) for head, each in pairs])
 
 
 def answer_columns(model: Predictor, batch: Batch, asked: Options) -> Columns:
     """The batch's ids, then each target's columns."""
     columns: Columns = {}
     encoder, answers = model.encoder, model.answers(batch.raw)
-    explanations = _explanations(model, batch, asked) if asked.get("explain") else []
+    explanations = _explanations(model, batch, answers, asked) if asked.get("explain") else []
     for number, (head, suffix) in enumerate(zip(encoder.targets, encoder.suffixes, strict=True)):
         columns |= head.columns(answers[number], batch, asked, suffix)
         if explanations:
@@ -53,7 +55,8 @@ def explanation_columns(
         )
     if target is not None and target not in names:
         raise NotFoundError(f'This model has no target "{target}". {suggestion(target, names)}')
-    base, shares = _explanations(model, batch, asked)[names.index(target or names[0])]
+    explanations = _explanations(model, batch, model.answers(batch.raw), asked)
+    base, shares = explanations[names.index(target or names[0])]
     inputs = (column.name for column in model.encoder.columns if column.role == "input")
     return _apart(dict(zip(inputs, shares.T, strict=True)), {"base": base})
 

@@ -23,10 +23,10 @@ def importances(model: Model, batch: Batch, targets: int) -> Numbers | None:
     # The rows of a short table come round again, which averages several shuffles.
     sample = batch.select(np.resize(random.permutation(len(batch))[:count], count))
 
+    predictor = model.predictor()
+
     def errors() -> Numbers:
-        scores = Evaluation(
-            model.targets[:targets], model.predictor().answers(sample.raw), sample
-        ).scores()
+        scores = Evaluation(model.targets[:targets], predictor.answers(sample.raw), sample).scores()
         return np.array([score.errors[1] for score in scores])
 
     plain, rises = errors(), []

@@ -49,7 +49,7 @@ def survey(
     answers = _read_targets(table, targets, parts, lines, task, forced, label_separator)
     answered = np.column_stack([found.values for found in answers] or [np.empty((len(lines), 0))])
     labelled, notices = labelled_rows(table, answered, lines)
-    lines = lines[labelled]
+    lines, truth = lines[labelled], answered[labelled]
     if answers and all(len(found.column.categories) == 1 for found in answers):
         raise DataError(
             f'Column "{answers[0].column.name}" of {table.name} has only one class, '
@@ -64,7 +64,7 @@ def survey(
     for index in sorted(wanted - (set(targets) - set(kept.values()))):
         cells = select(joined(parts.pop(index)), labelled)
         if index in ignored_ids:
-            groups = ignored_groups(table, index, cells, lines, answered[labelled])
+            groups = ignored_groups(table, index, cells, lines, truth)
             ids |= {} if groups is None else {table.names[index]: groups}
             continue
         found = guess_column(table, index, cells, lines, forced.get(index))
@@ -73,7 +73,7 @@ def survey(
             kept_values[index] = found.values if by_value else every_category(table, cells)
         if index not in ignored and index not in targets:
             if index not in forced:
-                found, repeating = judge_ids(table, index, cells, lines, found, answered[labelled])
+                found, repeating = judge_ids(table, index, cells, lines, found, truth)
                 if repeating is not None:
                     ids[found.column.name] = repeating
             others[index] = found
@@ -92,7 +92,7 @@ def survey(
     return Dataset(
         _layout(table, targets, answers, others, label_separator or ""),
         _side_by_side([found.values for found in inputs.values()]),
-        answered[labelled],
+        truth,
         lines,
         [*table.notices, *strays, *notices],
         {name: kept_values[index] for name, index in kept.items()},

@@ -173,7 +173,7 @@ class ClassHead(Head):
         )
 
     def guess(self, truth: Numbers) -> float:
-        return float(np.bincount(truth[truth >= 0].astype(int), minlength=1).argmax())
+        return float(self._count(truth).argmax())
 
     def row_errors(self, truth: Numbers, got: NDArray[Any], whole: Numbers) -> Numbers:
         return np.asarray(got != truth, float)
@@ -191,7 +191,7 @@ class ClassHead(Head):
         low, high = max(middle - reach, 0.0), min(middle + reach, 1.0)
         counts, rare, ranking = self._count(truth), self.rarest(truth), None
         if counts[rare] and counts.max() > (1 - RARE_SHARE) * len(truth) > counts[rare]:
-            ranking = Ranking.of(self.classes[rare], truth == rare, answer[:, rare], got == rare)
+            ranking = self._ranking(rare, truth, got, answer)
         return Score(
             self.name,
             "accuracy",
@@ -203,6 +203,9 @@ class ClassHead(Head):
             how,
             ranking,
         )
+
+    def _ranking(self, code: int, truth: Numbers, got: NDArray[Any], answer: Numbers) -> Ranking:
+        return Ranking.of(self.classes[code], truth == code, answer[:, code], got == code)
 
     def details(
         self, truth: Numbers, got: NDArray[Any], answer: Numbers, raw: Raw
@@ -222,7 +225,7 @@ class ClassHead(Head):
         }
         if self.width == 2 and rows.all():
             rare = self.rarest(truth)
-            ranking = Ranking.of(self.classes[rare], truth == rare, answer[:, rare], got == rare)
+            ranking = self._ranking(rare, truth, got, answer)
             details |= {"roc_auc": ranking.roc_auc, "average_precision": ranking.average_precision}
             details |= {
                 "rarer_class": ranking.name,

@@ -165,11 +165,13 @@ class Lesson:
         losses *= student.weights[held]
         gains = losses[0] - losses
         means, errors = gains.mean(axis=1), gains.std(axis=1) / math.sqrt(len(held))
-        best = len(steps) - 1 if student.is_about_new_classes else int(means.argmax())
+        best = int(means.argmax())
         is_clear = means[best] > 2.5 * errors[best] or student.is_about_new_classes
-        if is_clear and not student.is_about_new_classes:
+        if student.is_about_new_classes:
+            best = len(steps) - 1
+        elif is_clear:
             best = min(best, self._affordable_step(end, means))
-        if not is_clear:  # a gentle step nearly always helps, though few rows cannot show it
+        else:  # a gentle step nearly always helps, though few rows cannot show it
             harmless = student.harmless_steps(end, UNPROVEN_DRIFT)
             likely = (
                 k for k, step in enumerate(steps) if step in harmless and means[k] >= -errors[k]
@@ -219,11 +221,12 @@ class Lesson:
                 break
             recipe = _harder(recipe)
         student.settle(best)
-        if surprise > SURPRISE and followed(best) < len(new):
+        now_followed = followed(best)
+        if surprise > SURPRISE and now_followed < len(new):
             self._notify(CONTRADICTION)
         elif surprise > WILD and not learnt.new_classes:
             self._notify(SLIP)
-        count = f"{followed(best)} of {counted(len(new), 'new example')}"
+        count = f"{now_followed} of {counted(len(new), 'new example')}"
         return replace(learnt, remarks=[f"It now follows {count}. So few give no score."])
 
     def _refuse_slips(self, model: Predictor, are_wild: Flags) -> None:

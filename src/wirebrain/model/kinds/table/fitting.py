@@ -90,10 +90,11 @@ def _unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indi
 
 def fitted_encoder(layout: Layout, batch: Batch, rows: Indices, bins: int) -> TableEncoder:
     """An encoder that has seen only these rows."""
-    values = batch.raw[_sample(rows, SAMPLE_ROWS)]
+    some = _sample(rows, SAMPLE_ROWS)
+    values, left = batch.raw[some], None
     pieces, heads = plain_pieces(layout, values, bins), _heads(layout, batch, rows)
     if len(rows) >= STEP_ROWS and any(piece.edges for piece in pieces):
-        left = _unexplained(layout, heads, batch, _sample(rows, SAMPLE_ROWS))
+        left = _unexplained(layout, heads, batch, some)
         pieces = [with_steps(p, values[:, p.column], left) if p.edges else p for p in pieces]
     if len(values) < len(rows):  # the sample may lack the extremes
         for number, piece in enumerate(pieces):
@@ -105,7 +106,8 @@ def fitted_encoder(layout: Layout, batch: Batch, rows: Indices, bins: int) -> Ta
     if many := [
         (k, len(column.categories)) for k, column in enumerate(layout.inputs) if column.has_many
     ]:
-        left = _unexplained(layout, heads, batch, rows)
+        if left is None or len(some) < len(rows):
+            left = _unexplained(layout, heads, batch, rows)
         scale = float(f"{1 / (left.std() + 1e-3):.3g}")
         for number, count in many:
             table = lookups.rounded(lookups.effects(batch.raw[rows, number], left, count) * scale)
