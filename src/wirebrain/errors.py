@@ -55,3 +55,9 @@ def listing(names: Iterable[object], most: int = 20) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun: "1 row", "2,000 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """On one line, and cut short if it is long."""
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else line[:most] + "..."

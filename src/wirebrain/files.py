@@ -1,5 +1,6 @@
 """Writing a file so that a failure, a kill or a full disk leaves the old one whole."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -37,16 +38,39 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FileError(
-            f"Cannot write {path}: {error.strerror or error}. Nothing was changed. "
-            "Choose a folder that exists, has room and may be written to."
-        ) from error
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: PathLike, error: OSError) -> FileError:
+    return FileError(
+        f"Cannot write {path}: {error.strerror or error}. Nothing was changed. "
+        "Choose a folder that exists, has room and may be written to."
+    )
 
 
 def write_file(path: PathLike, content: bytes) -> None:
     """Replace `path` with `content`, whole or not at all."""
     with replacing(path) as stream:
         stream.write(content)
+
+
+def write_new_file(stem: str, extension: str, content: bytes) -> Path:
+    """Write under this name, or else with the first free number, even while others look for one."""
+    for number in itertools.count(1):
+        name = Path(f"{stem}-{number}{extension}" if number > 1 else stem + extension)
+        try:
+            name.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise _unwritable(name, error) from error
+        try:
+            write_file(name, content)
+        except BaseException:
+            name.unlink(missing_ok=True)
+            raise
+        break
+    return name
 
 
 def read_file(path: PathLike, most_bytes: int) -> bytes:

@@ -140,7 +140,16 @@ def test_holds_pictures(tmp_path, idx_file):
     table = tmp_path / "table.csv.gz"
     table.write_bytes(gzip.compress(b"a,b\n1,2\n"))
     image = Image.new("L", (2, 2))
-    for source in (tmp_path, "a.JPG", idx_file, image, [image, "a.png"], {"a": [image], "b": []}):
+    assert not holds_pictures(tmp_path)
+    (tmp_path / "empty").mkdir()
+    for source in (
+        tmp_path / "empty",
+        "a.JPG",
+        idx_file,
+        image,
+        [image, "a.png"],
+        {"a": [image], "b": []},
+    ):
         assert holds_pictures(source)
     for source in (table, "gone.csv", [], [[1, 2]], {"a": [1]}, {"a": ["x" * 999]}, STACK[0], None):
         assert not holds_pictures(source)

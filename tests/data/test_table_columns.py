@@ -44,7 +44,7 @@ def layout():
         ("code", [f"k{i}" for i in COUNT], "id", "id"),
         ("year", [1700 + i for i in COUNT], "number", "input"),
         ("mass", [i * 7919 % 10007 for i in COUNT], "number", "input"),
-        ("remark", [f"seen {i} times" for i in COUNT], "text", "unused"),
+        ("remark", [f"seen {i} times" for i in COUNT], "text", "input"),
         ("town", [f"t{i % 3 if i < 100 else i}" for i in COUNT], "category", "input"),
         ("children", ["0", "1", "2", "3+"] * 75, "category", "input"),
         ("flag", ["x", ""] * 150, "category", "input"),

@@ -147,6 +147,22 @@ def _trend_model():
     return model, rows
 
 
+def _form_model():
+    """Tick boxes with an option that came later, and so many categories that they are sparse."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(np.char.add("v", random.integers(40, size=(300, 55)).astype(str)))
+    ticks = random.random((300, 45)) < 0.1
+    frame = frame.add_prefix("c").assign(y=ticks[:, 44] + random.normal(0, 0.1, 300))
+    frame["ways"] = [";".join(f"w{k}" for k in np.flatnonzero(each)) for each in ticks]
+    encoder = wb.train(frame, "y", **QUICK).encoder
+    rows = frame[:20].assign(ways=frame["ways"][:20] + ";late")
+    encoder, _ = encoder.read_more(rows)
+    assert encoder.sparse and len(encoder.layout.inputs[-1].categories) == 46
+    brain = new_net(encoder, Recipe(layers=(8,)), 0)
+    brain.weights = random.normal(0, 0.2, len(brain.weights))
+    return wb.Model(brain, encoder), pd.concat([rows, frame[20:30]])
+
+
 @cache
 def model_and_rows(name):
     """A model, and data for it with gaps, unknown categories and wild values."""
@@ -160,6 +176,8 @@ def model_and_rows(name):
         return wb.Model(wb.Brain.layered([2, 5, 1], output="tanh"), encoder), rows
     if name == "trends":
         return _trend_model()
+    if name == "form":
+        return _form_model()
     if name == "awkward":
         random = np.random.default_rng(0)
         frame = pd.DataFrame({column: random.normal(size=200) for column in AWKWARD})
@@ -183,6 +201,7 @@ MODELS = [
     "grown",
     "awkward",
     "trends",
+    "form",
     "scaled",
     "drawing",
     "photograph",

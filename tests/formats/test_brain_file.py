@@ -94,7 +94,7 @@ def test_other_files_are_refused_with_the_reason(cases):
         (content[:100], "cut off"),
         (content[:-1], "cut off"),
         (safetensors.numpy.save(arrays), "another program"),
-        (signed(description | {"format": 3}, arrays), "newer Wirebrain"),
+        (signed(description | {"format": 4}, arrays), "newer Wirebrain"),
         (signed(description, arrays | {"kept.truth": arrays["kept.truth"] + 9}), "do not fit"),
     ]:
         with pytest.raises(FileError, match=f"^my.brain .*{reason}"):

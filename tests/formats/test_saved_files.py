@@ -28,7 +28,14 @@ def test_a_wired_brain(extension):
 @both_formats
 @pytest.mark.parametrize(
     ("name", "kept"),
-    [("table", 6), ("drawings", 2), ("photographs", 0), ("scaled", 0), ("shops", 1)],
+    [
+        ("table", 6),
+        ("drawings", 2),
+        ("photographs", 0),
+        ("scaled", 0),
+        ("shops", 1),
+        ("tickets", 2),
+    ],
 )
 def test_a_model(name, kept, extension):
     model, expected = wb.load(SAVED / f"{name}{extension}"), ANSWERS[name]

@@ -150,7 +150,7 @@ def test_a_trained_model_predicts_the_same():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("<brain>", '<brain version="3" new="1">', "line 2: .*version.*upgrade"),
+        ("<brain>", '<brain version="4" new="1">', "line 2: .*version.*upgrade"),
         ("<brain>", '<!DOCTYPE brain [<!ENTITY a "b">]>\n<brain>', "line 2: DTDs"),
         ("<brain>", "<!DOCTYPE brain>\n<brain>", "line 2: DTDs"),
         ("<brain>", "<html>", "line 2: This is not a brain"),

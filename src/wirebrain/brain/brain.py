@@ -17,6 +17,7 @@ from wirebrain.brain.learn.saturation import warn_of_saturation
 from wirebrain.brain.learn.settings import History, LayerSettings, ProgressCallback, Settings
 from wirebrain.brain.lowering import plan_of
 from wirebrain.brain.records import LayerRecord, Shape
+from wirebrain.brain.sparse import is_sparse
 from wirebrain.brain.thinking import Agents, Mind, Snapshot
 from wirebrain.brain.views.connections import Connection, all_connections
 from wirebrain.brain.views.layers import Group, Layer
@@ -393,12 +394,17 @@ class Brain:
     def run(self, X: "ArrayLike", *, threads: int | None = None) -> Floats:
         """The outputs for (rows, inputs), or at every step of (sequences, steps, inputs).
 
-        Each sequence starts from rest. The state of `think` is left alone.
+        Each sequence starts from rest. The state of `think` is left alone. Rows may also be a
+        SciPy sparse matrix.
         """
-        with self._wiring.steady:
-            inputs, is_sequences = thinking.as_sequences(self._wiring, X)
-            plan, weights = self.plan, self._wiring.weights
         threads = threads if threads is None else checks.whole(threads, "threads")
+        with self._wiring.steady:
+            plan, weights = self.plan, self._wiring.weights
+            rows = thinking.as_sparse_rows(self._wiring, X) if is_sparse(X) else None
+            if rows is None:
+                inputs, is_sequences = thinking.as_sequences(self._wiring, X)
+        if rows is not None:
+            return thinking.run_sparse(plan, weights, rows, threads)
         outputs = thinking.run(plan, weights[None], inputs, None, threads)
         return outputs if is_sequences else outputs[:, 0]
 
@@ -449,6 +455,7 @@ class Brain:
     ) -> History:
         """Back-propagation, going on from the present weights and optimiser state.
 
+        X: as for `run`. With a sparse X, an update leaves the weights of absent inputs alone.
         Y: shaped like `run(X)`, or class numbers for a lone softmax output.
         batch_size: 32 by default; "rprop" takes all rows at once.
         optimizer: "adam" (rate 0.003), "sgd" (0.01, with `momentum`) or "rprop" (first step 0.02).

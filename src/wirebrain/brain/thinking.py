@@ -1,5 +1,6 @@
 """Getting answers from a brain: single thoughts, batches, and many agents at once."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from wirebrain.brain import checks
 from wirebrain.brain.graph import reaches_outputs
 from wirebrain.brain.lowering import plan_of
+from wirebrain.brain.sparse import Sparse, checked_sparse, is_sparse, sparse_rows, split_steps
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import (
     Floats,
@@ -25,12 +27,12 @@ CACHED_FLOATS = 2**18  # a frame that is larger than this falls out of a core's 
 THREAD_WORK = 10**7  # less than this is done before another thread has woken
 
 
-def lanes_for(plan: Plan, weights: int, times: int = 1) -> int:
+def lanes_for(slots: int, weights: int, times: int = 1) -> int:
     """How many rows to take at once: more share each weight, and fewer stay in the cache."""
     from wirebrain.engine.processor import WIDTH
 
     lanes = MOST_LANES
-    while lanes > 2 * WIDTH and lanes * plan.slots * times > max(CACHED_FLOATS, weights):
+    while lanes > 2 * WIDTH and lanes * slots * times > max(CACHED_FLOATS, weights):
         lanes //= 2
     return lanes
 
@@ -86,11 +88,21 @@ def one_row(wiring: Wiring, values: Any) -> Floats:
     return row.reshape(count)
 
 
+def _answering_plan(wiring: Wiring) -> Plan:
+    if not (plan := plan_of(wiring)).outputs:
+        raise WiringError("This brain has no output layer. Add one with brain.output(...).")
+    return plan
+
+
+def as_sparse_rows(wiring: Wiring, values: Any) -> Sparse:
+    if len((plan := _answering_plan(wiring)).remembered):
+        raise DataError("A brain with delayed dendrites takes no sparse X. Use X.toarray().")
+    return checked_sparse(values, plan.inputs)
+
+
 def as_sequences(wiring: Wiring, values: Any) -> tuple[Floats3, bool]:
     """X as (rows, times, inputs), and whether it came as sequences. Its values are not checked."""
-    plan, inputs = plan_of(wiring), checks.floats(values, "X")
-    if not plan.outputs:
-        raise WiringError("This brain has no output layer. Add one with brain.output(...).")
+    plan, inputs = _answering_plan(wiring), checks.floats(values, "X")
     if inputs.shape[-1:] != (plan.inputs,):
         inputs = flatten_pictures(wiring, inputs)
     if inputs.ndim not in (2, 3):
@@ -141,7 +153,7 @@ def run(
     kept = np.empty((0, 0), np.float32) if states is None else states
     lanes = 1
     if len(weights) == 1 and rows > 1:
-        lanes = min(lanes_for(plan, weights.shape[1]), round_up(rows, WIDTH))
+        lanes = min(lanes_for(plan.slots, weights.shape[1]), round_up(rows, WIDTH))
     frames = 2 if len(plan.remembered) else 1
     scratch = max(plan.slots, lanes * (plan.outputs + WIDTH))
 
@@ -161,17 +173,40 @@ def run(
             lanes,
         )
 
-    work, order = plan.work * times * rows, np.arange(rows)
-    if work < THREAD_WORK:
-        is_finite = run_rows(order)
-    else:
-        threads = threads or usable_cores()
-        pieces = max(min(threads, work // THREAD_WORK * 2), round_up(work // SLICE_WORK, threads))
-        share = round_up(-(-rows // pieces), lanes)
-        is_finite = all(spread(run_rows, np.split(order, range(share, rows, share)), threads))
-    if not is_finite:
+    if not all(_shared_out(run_rows, rows, plan.work * times, lanes, threads)):
         checks.finite(inputs if times > 1 else inputs[:, 0], "X")
     return outputs
+
+
+def run_sparse(plan: Plan, weights: Floats, X: Sparse, threads: int | None = None) -> Floats2:
+    from wirebrain.engine import running
+    from wirebrain.engine.processor import WIDTH
+
+    split, rows = split_steps(plan, plan.steps, plan.listed), X.shape[0]
+    sparse, outputs = sparse_rows(X, split.width), np.empty((rows, 1, plan.outputs), np.float32)
+    lanes = min(lanes_for(plan.slots - split.width, 0), round_up(max(rows, 1), WIDTH))
+    widest = max(plan.outputs, int(split.blocks["targets"].max(initial=0)))
+
+    def run_rows(some: Indices) -> None:
+        values = aligned_zeros((plan.slots + WIDTH) * lanes)
+        scratch = aligned_zeros(max(plan.slots, lanes * (widest + WIDTH)) + WIDTH)
+        program = split.blocks, split.others, plan.listed, weights
+        running.run_sparse(*program, sparse, outputs, some, values, scratch, plan.slots, lanes)
+
+    _shared_out(run_rows, rows, split.work(plan, X.nnz / max(rows, 1)), lanes, threads)
+    return outputs[:, 0]
+
+
+def _shared_out(
+    run_rows: Callable[[Indices], Any], rows: int, row_work: int, lanes: int, threads: int | None
+) -> list[Any]:
+    work, order = row_work * rows, np.arange(rows)
+    if work < THREAD_WORK:
+        return [run_rows(order)]
+    threads = threads or usable_cores()
+    pieces = max(min(threads, work // THREAD_WORK * 2), round_up(work // SLICE_WORK, threads))
+    share = round_up(-(-rows // pieces), lanes)
+    return spread(run_rows, np.split(order, range(share, rows, share)), threads)
 
 
 class Snapshot(NamedTuple):
@@ -180,7 +215,9 @@ class Snapshot(NamedTuple):
     plan: Plan
     weights: Floats
 
-    def run(self, rows: Floats2) -> Floats2:
+    def run(self, rows: Floats2 | Sparse) -> Floats2:
+        if is_sparse(rows):
+            return run_sparse(self.plan, self.weights, checked_sparse(rows, self.plan.inputs))
         if rows.shape[1:] != (self.plan.inputs,):
             raise DataError(f"X must have shape (rows, {self.plan.inputs}), not {rows.shape}.")
         return run(self.plan, self.weights[None], checks.floats(rows, "X")[:, None])[:, 0]

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -21,6 +22,10 @@ def main() -> None:
         # Windows gives files and pipes a code page that lacks most of what users' names hold.
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # nohup's choice stands
+            # Leaving by an exception lets half-written files be removed.
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         _run()
     except KeyboardInterrupt:

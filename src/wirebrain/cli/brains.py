@@ -66,11 +66,11 @@ def _show_step(number: int, step: "Step") -> None:
 
 
 def _save_plot(step: "Step", stem: Path) -> None:
-    from wirebrain.files import write_file
+    from wirebrain.files import write_new_file
 
     assert step.plot
     step.plot().savefig(picture := io.BytesIO(), format="png")
-    write_file(path := common.unused_name(str(stem), ".png"), picture.getvalue())
+    path = write_new_file(str(stem), ".png", picture.getvalue())
     say(f"Wrote {path}\n")
 
 

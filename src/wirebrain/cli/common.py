@@ -1,6 +1,5 @@
 """What commands share: options, messages, the progress bar, and the choice of output files."""
 
-import itertools
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ import typer
 
 from wirebrain.cli import INTERRUPTED
 from wirebrain.errors import FileError, OptionError
+from wirebrain.files import write_new_file
 from wirebrain.messages import worded
 from wirebrain.model.options import as_flag
 
@@ -91,11 +91,6 @@ def _losses(progress: "Progress") -> str:
     return ", ".join(f"{name} {loss:.3g}" for name, loss in named if loss is not None)
 
 
-def unused_name(stem: str, extension: str = ".brain") -> Path:
-    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}{extension}") for n in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))
-
-
 def stem_of(data: Path) -> str:
     return Path(data.resolve().name.removesuffix(".gz")).stem or "model"
 
@@ -109,8 +104,12 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
             continue
         if given.is_dir() and output.is_file() and given.resolve() in output.resolve().parents:
             from wirebrain.data.pictures import holds_pictures
+            from wirebrain.data.tables.stacking import tables_among
 
-            given = output if holds_pictures(output) else given
+            is_read = holds_pictures(output) or (
+                tables_among([output]) and not holds_pictures(given)
+            )
+            given = output if is_read else given
         if output.is_file() and output.samefile(given):
             raise OptionError(
                 f"{output} is an input of this command, so it will not be replaced. "
@@ -119,19 +118,24 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     if output.is_dir():
         raise FileError(f"{output} is a folder. Give the name of a file.")
     if not output.exists() or output.is_file():
-        folder = output.resolve().parent
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise FileError(
-                f"Cannot write {output}: the folder {output.parent} does not exist, or is "
-                "read-only."
-            )
+        _check_folder(output)
+
+
+def _check_folder(output: Path) -> None:
+    folder = output.resolve().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise FileError(
+            f"Cannot write {output}: the folder {output.parent} does not exist, or is read-only."
+        )
 
 
 def check_model_output(output: Path | None, *inputs: Path | None) -> None:
     from wirebrain.formats import check_extension
 
-    check_output(output or unused_name("model"), *inputs)
-    if output is not None:
+    check_output(output, *inputs)
+    if output is None:
+        _check_folder(Path("model.brain"))
+    else:
         check_extension(output, exports=False)
 
 
@@ -152,26 +156,26 @@ def save_model(
     model: "Model | Brain", output: Path | None, stem: str, extension: str = ".brain"
 ) -> Path:
     """Save under the name given, or else under an unused one."""
-    from wirebrain.formats import save
+    from wirebrain.formats import save, to_bytes
 
-    path = output or unused_name(stem, extension)
-    save(model, path)
+    if output:
+        save(model, output)
+    path = output or write_new_file(stem, extension, to_bytes(model, "model" + extension))
     show(f"Saved {path}")
     return path
 
 
 def save_interrupted(model: "Model | Brain", output: Path | None, stem: str) -> NoReturn:
-    from wirebrain.formats import save
+    from wirebrain.formats import to_bytes
 
-    path = unused_name(str(output.with_suffix("")) if output else stem, ".interrupted.brain")
-    save(model, path)
+    stem = str(output.with_suffix("")) if output else stem
+    path = write_new_file(stem, ".interrupted.brain", to_bytes(model, "model.brain"))
     say(f"Stopped. What was learnt so far is in {path}")
     raise typer.Exit(INTERRUPTED)
 
 
 def write_report(model: "Model", evaluation: "Evaluation | None", path: Path, data: Path) -> None:
-    from wirebrain.files import write_file
     from wirebrain.report import report_page
 
-    write_file(path, report_page(model, evaluation, title=data.resolve().name).encode())
-    say(f"Wrote {path}")
+    page = report_page(model, evaluation, title=data.resolve().name).encode()
+    say(f"Wrote {write_new_file(str(path.with_suffix('')), path.suffix, page)}")

@@ -17,7 +17,9 @@ MOST_LINES = 30
 
 def _kind(column: "Column") -> str:
     kind = column.kind if column.role != "unused" else ""
-    if column.categories:
+    if column.kind == "list" and column.categories:
+        kind = f"list of {counted(len(column.categories), 'option')}"
+    elif column.categories:
         kind = counted(
             len(column.categories),
             *(("class", "classes") if column.role == "target" else ("category", "categories")),

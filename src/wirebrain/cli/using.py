@@ -23,13 +23,18 @@ def predict(
     ],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="By default, standard output."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="CSV, .xlsx or .parquet. By default, CSV is printed.",
+        ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Write a model's answer for each row or picture, as CSV."""
+    """Write a model's answer for each row or picture."""
     common.check_output(output, model, *data)
-    from wirebrain.data.tables import write_csv
+    from wirebrain.data.tables import write_csv, write_table
     from wirebrain.files import replacing
     from wirebrain.formats import load
 
@@ -43,7 +48,7 @@ def predict(
         sys.stdout.buffer.flush()
     else:
         with replacing(output) as stream:
-            write_csv(parts, stream)
+            write_table(parts, stream, output.name)
 
 
 @takes(EVALUATE)

@@ -13,6 +13,7 @@ Floats2 = Annotated[NDArray[np.float32], np.float32, 2]
 Floats3 = Annotated[NDArray[np.float32], np.float32, 3]
 Doubles2 = Annotated[NDArray[np.float64], np.float64, 2]
 Indices = Annotated[NDArray[np.int64], np.int64, 1]
+ShortIndices = Annotated[NDArray[np.int32], np.int32, 1]
 Indices2 = Annotated[NDArray[np.int64], np.int64, 2]
 Flags = Annotated[NDArray[np.bool_], np.bool_, 1]
 Pictures = Annotated[NDArray[np.uint8], np.uint8, 4]  # (pictures, height, width, channels)

@@ -98,7 +98,7 @@ def _bias_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradien
 
 
 @inline
-def _errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int) -> Matrix:
+def errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int) -> Matrix:
     """Transpose the errors of `count` neurons into the scratch array, as (lanes, count)."""
     stride = whole_vectors(count) | 16  # an odd number of cache lines spreads over the cache
     turned = Matrix(frame.scratch, at * stride, stride, 1, frame.lanes * stride)
@@ -121,7 +121,7 @@ def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradi
                 run = min(last + 1, step.out_width) - x
             slot = step.target + (y * step.out_width + x) * filters
             for k in range(run - 1, -1, -1):
-                turned = _errors_by_lane(frame, errors, slot + k * filters, filters, k * lanes)
+                turned = errors_by_lane(frame, errors, slot + k * filters, filters, k * lanes)
             for row in range(rows):
                 corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
                 patch = Matrix(frame.values, corner, lanes, 1, step.stride * channels * lanes)
@@ -208,7 +208,7 @@ def backward(
             here = Matrix(errors, start, lanes, 1, 0)
             matmul(Matrix(errors, source, lanes, 1, 0), by_source, here, size)
         elif step.op == Op.DENSE_GRADIENT:
-            turned = _errors_by_lane(frame, errors, step.target, step.targets, 0)
+            turned = errors_by_lane(frame, errors, step.target, step.targets, 0)
             block = Matrix(gradient.data, step.weights, step.targets, 1, 0)
             size = Extent(step.sources, step.targets, lanes, 1, 1 - gradient.fresh)
             matmul(block, Matrix(frame.values, source, lanes, 1, 0), turned, size)

@@ -57,5 +57,9 @@ def encode(
                 row = feature.entry + (int(value) if is_listed else 0) * feature.count
                 for k in range(feature.count):
                     inputs[at + k] = table[row + k] if is_listed else 0
+            elif feature.op == Feature.BITS:
+                bits = np.int64(value) >> np.int64(feature.centre) if 0 <= value < 2**53 else 0
+                for k in range(feature.count):
+                    inputs[at + k] = bits >> k & 1
             else:
                 raise NotImplementedError("encode has no such feature")

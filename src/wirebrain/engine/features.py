@@ -25,6 +25,10 @@ class Feature(IntEnum):
     CYCLE = 4
     # Row `value` of the (categories, count) numbers at table[entry]; all 0 for any other value.
     LOOKUP = 5
+    # Input k is bit number `centre` + k of the value, a whole number; all 0 for a gap.
+    BITS = 6
+    # Hashed words, as `engine.hashing` makes them. They are always sparse, and have no export.
+    TEXT = 7
 
 
 FEATURE = np.dtype(

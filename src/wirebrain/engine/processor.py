@@ -72,6 +72,18 @@ def atomic_advance(_: Any, counters: Any, at: Any, expected: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Ask for the cache line of an element. One past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(3), I32(1))
+
+    return types.void(array, types.int64), emit
+
+
+@intrinsic
 def swap_float_mode(_: Any, keep: Any, add: Any) -> Any:
     """Set this thread's floating-point mode to `mode & keep | add`, and return the old mode.
 

@@ -2,10 +2,11 @@
 
 from wirebrain.engine.arrays import Floats, Floats2, Floats3, Indices
 from wirebrain.engine.compiling import brief_kernel, inline, kernel
-from wirebrain.engine.forward import Frame, forward, gather
+from wirebrain.engine.forward import Frame, forward, gather, position
 from wirebrain.engine.matmul import Matrix, clear, copy, transpose, whole_vectors
 from wirebrain.engine.plan import Listed, Steps
 from wirebrain.engine.processor import WIDTH
+from wirebrain.engine.sparse import SparseRows, enter_sparse
 from wirebrain.engine.vectors import load_part, splat, total
 
 
@@ -41,6 +42,19 @@ def think(
     return True
 
 
+@inline
+def _write_outputs(frame: Frame, slots: int, outputs: Floats3, rows: Indices, time: int) -> None:
+    _, times, width = outputs.shape
+    answers = Matrix(frame.values, position(frame, slots - width), frame.lanes, 1, 0)
+    if frame.lanes == 1:
+        copy(outputs, (rows[0] * times + time) * width, frame.values, answers.at, width)
+        return
+    turned = Matrix(frame.scratch, 0, whole_vectors(width), 1, 0)
+    transpose(turned, answers, width, frame.lanes)
+    for lane, row in enumerate(rows):
+        copy(outputs, (row * times + time) * width, frame.scratch, lane * turned.down, width)
+
+
 @kernel
 def run(
     steps: Steps,
@@ -61,7 +75,7 @@ def run(
     `weights` has one row, or one for each input row; then `most_lanes` must be 1. `states` has no
     rows, to start from rest, or else holds each row's remembered values, and is updated.
     """
-    _, times, width = outputs.shape
+    times = outputs.shape[1]
     for first in range(0, len(rows), most_lanes):
         some = rows[first : first + most_lanes]
         lanes = 1 if len(some) == 1 else whole_vectors(len(some))
@@ -81,16 +95,31 @@ def run(
             if not _is_finite(values, frame.now, count * lanes):
                 return False
             forward(steps, listed, weights[some[0] if len(weights) > 1 else 0], frame, 0)
-            answers = Matrix(values, frame.now + size - width * lanes, lanes, 1, 0)
-            if lanes == 1:
-                copy(outputs, at * width, values, answers.at, width)
-                continue
-            turned = Matrix(scratch, 0, whole_vectors(width), 1, 0)
-            transpose(turned, answers, width, lanes)
-            for lane in range(len(some)):
-                at = some[lane] * times + time
-                copy(outputs, at * width, scratch, lane * turned.down, width)
+            _write_outputs(frame, slots, outputs, some, time)
         for lane in range(len(some) if len(states) else 0):
             for k in range(len(remembered)):
                 states[some[lane], k] = values[size + remembered[k] * lanes + lane]
     return True
+
+
+@kernel
+def run_sparse(
+    blocks: Steps,
+    steps: Steps,
+    listed: Listed,
+    weights: Floats,
+    sparse: SparseRows,
+    outputs: Floats3,
+    rows: Indices,
+    values: Floats,
+    scratch: Floats,
+    slots: int,
+    most_lanes: int,
+) -> None:
+    """Fill outputs[rows] from sparse rows. `blocks` read those, and `steps` do the rest."""
+    for first in range(0, len(rows), most_lanes):
+        some = rows[first : first + most_lanes]
+        frame = Frame(values, values, scratch, 0, 1 if len(some) == 1 else whole_vectors(len(some)))
+        enter_sparse(blocks, weights, sparse, some, frame)
+        forward(steps, listed, weights, frame, 0)
+        _write_outputs(frame, slots, outputs, some, 0)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from wirebrain.engine.arrays import Doubles2, Floats, Floats2, Floats3, Indices, Indices2
+from wirebrain.engine.arrays import Doubles2, Flags, Floats, Floats2, Floats3, Indices, Indices2
 from wirebrain.engine.backward import Goal, Gradient, backward
 from wirebrain.engine.compiling import inline, kernel, routine
 from wirebrain.engine.forward import Frame, forward, gather
@@ -24,6 +24,7 @@ from wirebrain.engine.processor import (
     swap_float_mode,
     yield_core,
 )
+from wirebrain.engine.sparse import SparseRows, add_sparse_gradient, enter_sparse
 
 # The rows order[start:stop]. A batch too long for one call comes as several of these: the first
 # is `fresh`, and only the last has a `scale`, the factor of the gradient. `number` counts updates.
@@ -48,6 +49,8 @@ class Program(NamedTuple):
     forward: Steps
     backward: Steps
     listed: Listed
+    sparse_forward: Steps
+    sparse_backward: Steps
     slots: int
     history: int
     lanes: int
@@ -56,12 +59,16 @@ class Program(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Each is (rows, times, width). Class numbers have width 1; `importance` may, or no rows."""
+    """Each is (rows, times, width). Class numbers have width 1; `importance` may, or no rows.
+
+    If `inputs` has no rows, they are `sparse`.
+    """
 
     inputs: Floats3
     targets: Floats3
     importance: Floats3
     class_numbers: bool
+    sparse: SparseRows
 
 
 class Workspace(NamedTuple):
@@ -82,6 +89,7 @@ class Job(NamedTuple):
     batches: Annotated[Any, BATCH, 1]
     weights: Floats
     gradients: Floats2
+    touched: Flags
     losses: Doubles2
     counters: Indices
 
@@ -114,6 +122,7 @@ def _learn_rows(
     rows: Indices,
     weights: Floats,
     gradient: Gradient,
+    touched: Flags,
     key: int,
 ) -> float:
     """Add the gradient of up to `program.lanes` rows or sequences, and return their loss."""
@@ -125,7 +134,10 @@ def _learn_rows(
         frame = Frame(
             space.sums, space.values, space.scratch, (program.history + time) * size, lanes
         )
-        gather(Matrix(space.values, frame.now, lanes, 1, 0), examples.inputs, rows, time)
+        if len(examples.inputs):
+            gather(Matrix(space.values, frame.now, lanes, 1, 0), examples.inputs, rows, time)
+        else:
+            enter_sparse(program.sparse_forward, weights, examples.sparse, rows, frame)
         forward(program.forward, program.listed, weights, frame, key)
         clear(space.errors, frame.now + inputs, size - inputs)
 
@@ -148,6 +160,9 @@ def _learn_rows(
         share = Gradient(gradient.data, gradient.fresh and time == times - 1)
         loss += backward(
             program.backward, program.listed, weights, frame, space.errors, share, goal, key
+        )
+        add_sparse_gradient(
+            program.sparse_backward, examples.sparse, rows, frame, space.errors, share.data, touched
         )
     return loss
 
@@ -188,9 +203,11 @@ def train(
                     rows = job.order[start : min(start + program.lanes, stop)]
                     gradient = Gradient(job.gradients[shard], batch.fresh > 0 and start == first)
                     key = mix(mix(program.seed + batch.number) + start - batch.start)
-                    loss += _learn_rows(program, examples, space, rows, job.weights, gradient, key)
+                    loss += _learn_rows(
+                        program, examples, space, rows, job.weights, gradient, job.touched, key
+                    )
                 job.losses[phase // 2, shard] = loss
             elif batch.scale:
-                update(optimizer, job.weights, job.gradients, batch, shard)
+                update(optimizer, job.weights, job.gradients, job.touched, batch, shard)
             atomic_increment(job.counters, 0)
     swap_float_mode(0, mode)

@@ -11,7 +11,7 @@ from wirebrain.brain import schema
 from wirebrain.errors import FileError, WirebrainError
 from wirebrain.model.model import Model
 
-FORMAT_VERSION = 2  # 2 added to what a model holds, so a bare brain is still written as 1
+FORMAT_VERSION = 3  # 2 and 3 added to what a model holds, so a bare brain is still written as 1
 KEY = "wirebrain"  # one key, because safetensors writes several in no fixed order
 # What a description that is valid JSON, but nonsense, makes its readers raise.
 NONSENSE = (

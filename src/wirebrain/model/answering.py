@@ -42,7 +42,11 @@ def answer_columns(model: Predictor, batch: Batch, asked: Options) -> Columns:
         columns |= head.columns(answers[number], batch, asked, suffix)
         if explanations:
             columns[f"reasons{suffix}"] = reasons(model, batch.raw, explanations[number])
-    return _apart({name: np.array(cells, object) for name, cells in batch.ids.items()}, columns)
+    given = {
+        name: cells if isinstance(cells, np.ndarray) else np.array(cells, object)
+        for name, cells in batch.ids.items()
+    }
+    return _apart(given, columns)
 
 
 def explanation_columns(
@@ -62,4 +66,11 @@ def explanation_columns(
 
 
 def _apart(given: Columns, own: Columns) -> Columns:
-    return {f"{name}_given" if name in own else name: cells for name, cells in given.items()} | own
+    """A given column that has the name of an answer's gets another."""
+    renamed = {}
+    for name, cells in given.items():
+        if name in own:
+            while name in own or name in given or name in renamed:
+                name += "_given"
+        renamed[name] = cells
+    return renamed | own

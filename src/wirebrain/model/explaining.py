@@ -16,7 +16,6 @@ from wirebrain.model.batch import Numbers, Raw
 from wirebrain.model.predictor import Predictor
 
 ROW_WORK = 3e7  # multiplications, which take well under a millisecond
-ENCODING_WORK = 40  # preparing one input costs about this many
 MOST_ORDERS, VALUES_AT_ONCE, REASONS = 16, 2**17, 3
 
 
@@ -30,7 +29,7 @@ class Explanation(NamedTuple):
 def explain(model: Predictor, raw: Raw, got: list[NDArray[Any]]) -> list[Explanation]:
     """For each target, how its answers `got` came about."""
     encoder, columns = model.encoder, raw.shape[1]
-    work = columns * (model.brain.plan.work + ENCODING_WORK * encoder.width)
+    work = columns * model.row_work(raw)
     pairs = int(np.clip(ROW_WORK / work, 2, MOST_ORDERS)) // 2
     if (usual := encoder.typical(2 * pairs)) is None:
         raise OptionError(
@@ -70,7 +69,7 @@ def reasons(model: Predictor, raw: Raw, explanation: Explanation) -> NDArray[Any
     largest = (-abs(explanation.shares)).argsort(axis=1, kind="stable")[:, :REASONS]
     texts = [
         "; ".join(
-            f"{columns[k].name} = {columns[k].spelt(row[k])} ({_signed(shares[k])})"
+            f"{columns[k].name} = {columns[k].spelt(row[k], row)} ({_signed(shares[k])})"
             for k in order
             if shares[k]
         )

@@ -88,13 +88,14 @@ class Model:
         return joined(list(_batches(self.encoder, source, False, notify, options)))
 
     def encode(self, source: Any, *, notify: Notify = warn, **options: Any) -> Floats2:
-        """The numbers that the brain gets for each row or picture."""
+        """The numbers that the brain gets for each row or picture. For text they are sparse."""
         encoder = self.encoder
         return encoder.encode(joined(list(_batches(encoder, source, False, notify, options))).raw)
 
     def predict(self, source: Any, *, notify: Notify = warn, **options: Any) -> "pd.DataFrame":
         """One row of answers for each row or picture of `source`, in order.
 
+        with_input=True: the source's columns come first, as they were written.
         probabilities=True: add a column for each class.
         min_confidence: below this the answer is None, for "none of these".
         threshold: of two classes, answer the rarer from this probability on.
@@ -103,14 +104,20 @@ class Model:
         notify: takes each notice about the data; by default they are warnings.
         The other options say how to read a table, as for `wb.train`.
         """
-        return _frame(source, self.predict_stream(source, notify=notify, **options))
+        frame = _frame(source, self.predict_stream(source, notify=notify, **options))
+        if options.get("with_input") and getattr(source, "index", None) is frame.index:
+            for place in range(source.shape[1]):  # a DataFrame's columns keep their types
+                frame.isetitem(place, source.iloc[:, place].array.copy())
+        return frame
 
     def predict_stream(
         self, source: Any, *, notify: Notify = warn, **options: Any
     ) -> Iterator[Columns]:
         """`predict` in chunks, each a dict of arrays, for files too large to hold."""
         now, asked = self._asked(options, ANSWERS)
-        for batch in _batches(now.encoder, source, False, notify, options):
+        for batch in _batches(
+            now.encoder, source, False, notify, options, asked.get("with_input", False)
+        ):
             yield answer_columns(now, batch, asked)
 
     def explain(
@@ -187,8 +194,11 @@ class Model:
             description["encoder"] = self._encoder.to_json()
         if self.summary is not None:
             description["summary"] = self.summary.to_json()
-        kept = self.kept
-        return description, {} if kept is None else {"kept.raw": kept.raw, "kept.truth": kept.truth}
+        if (kept := self.kept) is None:
+            return description, {}
+        if about := self.encoder.describe_kept(kept.raw):
+            description["kept"] = about
+        return description, {"kept.raw": np.asarray(kept.raw), "kept.truth": kept.truth}
 
     @classmethod
     def with_extras(cls, brain: Brain, description: Description, arrays: Arrays) -> "Model":
@@ -200,8 +210,8 @@ class Model:
         if "summary" in description:
             model.summary = Summary.from_json(description["summary"])
         if "kept.raw" in arrays:
-            raw, truth = arrays["kept.raw"].copy(), arrays["kept.truth"].astype(np.float64)
-            model.encoder.check_raw(raw)
+            raw = model.encoder.restored_kept(arrays["kept.raw"].copy(), description.get("kept"))
+            truth = arrays["kept.truth"].astype(np.float64)
             if (
                 truth.shape != (len(raw), len(model.targets))
                 or not model.encoder.can_learn(truth).all()
@@ -232,10 +242,15 @@ def _frame(source: Any, parts: Iterable[Columns]) -> "pd.DataFrame":
 
 
 def _batches(
-    encoder: Encoder, source: Any, with_truth: bool, notify: Notify, options: dict[str, Any]
+    encoder: Encoder,
+    source: Any,
+    with_truth: bool,
+    notify: Notify,
+    options: dict[str, Any],
+    with_input: bool = False,
 ) -> Iterator[Batch]:
     options = checked(options, encoder.reading, "This model")
-    for batch in encoder.read(source, with_truth=with_truth, **options):
+    for batch in encoder.read(source, with_truth=with_truth, with_input=with_input, **options):
         for notice in batch.notices:
             notify(notice)
         yield batch

@@ -99,7 +99,7 @@ COLUMNS = _by_name(
     Option("ignore", Type.COLUMNS, "COLUMN", "Leave a column out. Repeat for several."),
     Option("task", Type.TEXT, "classify|regress", "By default it is inferred."),
     Option("kinds", Type.COLUMN_KINDS, "COLUMN=KIND",
-           "Read a column as number, category, date or id.", flags="--kind"),
+           "Read a column as number, category, date, text, list or id.", flags="--kind"),
     Option("label_separator", Type.TEXT, "CHAR",
            "The target lists several labels, with this between."),
     Option("by_time", Type.NAME, "COLUMN", "Score on the latest rows by this column."),
@@ -148,6 +148,7 @@ REHEARSAL = _by_name(
     Option("forget", Type.FLAG, "", "Learn with no rehearsal, and risk forgetting."),
 )
 ANSWERS = _by_name(
+    Option("with_input", Type.FLAG, "", "Put the input's columns before the answers."),
     Option("probabilities", Type.FLAG, "", "Add a column for each class."),
     Option("min_confidence", Type.REAL, "P", "Below this, leave the answer empty."),
     Option("threshold", Type.REAL, "P",

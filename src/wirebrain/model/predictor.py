@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wirebrain.brain import Brain
+from wirebrain.brain.sparse import split_steps
 from wirebrain.brain.thinking import Snapshot
 from wirebrain.engine.arrays import Floats2
 from wirebrain.model.batch import Batch, Numbers, Raw
@@ -13,6 +14,7 @@ from wirebrain.model.kinds import Encoder
 from wirebrain.model.options import Options
 
 ENCODED_FLOATS = 2**22  # how many inputs are held at once
+ENCODING_WORK, HASHING_WORK = 40, 400  # what preparing an input costs, in multiplications
 
 
 class Predictor(NamedTuple):
@@ -24,10 +26,22 @@ class Predictor(NamedTuple):
         return cls(brain.snapshot(), encoder)
 
     def outputs(self, raw: Raw) -> Floats2:
-        share = max(64, ENCODED_FLOATS // self.encoder.width)
+        share = max(
+            64, ENCODED_FLOATS // (int(2 * self.encoder.entries(raw)) or self.encoder.width)
+        )
         starts = range(0, len(raw) or 1, share)
         parts = [self.brain.run(self.encoder.encode(raw[at : at + share])) for at in starts]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def row_work(self, raw: Raw) -> float:
+        """About how many multiplications it takes to answer one such row."""
+        plan = self.brain.plan
+        if entries := self.encoder.entries(raw):
+            return (
+                split_steps(plan, plan.steps, plan.listed).work(plan, entries)
+                + HASHING_WORK * entries
+            )
+        return plan.work + ENCODING_WORK * self.encoder.width
 
     def answers(self, raw: Raw) -> list[Numbers]:
         return self.encoder.decode(self.outputs(raw), raw)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from nicegui import ui
 
 from wirebrain.data.tables import ReadOptions
+from wirebrain.data.tables.workbooks import sheet_names
 from wirebrain.errors import WirebrainError
 from wirebrain.messages import message_of, options_in
 from wirebrain.model.options import TABLE_FILE, among
@@ -40,7 +41,7 @@ def sheets_of(content: bytes) -> list[str]:
     import python_calamine as calamine
 
     try:
-        return calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
+        return sheet_names(calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)))
     except calamine.CalamineError:
         return []
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.brain.lowering import plan_of
-from wirebrain.brain.thinking import as_sequences
+from wirebrain.brain.sparse import Sparse, is_sparse
+from wirebrain.brain.thinking import as_sequences, as_sparse_rows
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import Floats, Floats2, Floats3, Indices
 from wirebrain.engine.plan import Activation
@@ -25,11 +26,13 @@ class Feed:
     """Inputs that are made when they are needed, because they are too many to hold or always new.
 
     `make(rows, position)` returns finite float32 of shape (len(rows), inputs). `position` is that
-    of the first row in the stream of all training so far, for seeding random changes.
+    of the first row in the stream of all training so far, for seeding random changes. A feed with
+    `entries` makes sparse matrices, in whose rows about that many inputs are not zero.
     """
 
     rows: int
-    make: Callable[[Indices, int], Floats2]
+    make: Callable[[Indices, int], Floats2 | Sparse]
+    entries: float = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Examples:
         return len(self.targets)
 
     @property
+    def entries(self) -> float:
+        """As for a `Feed`: 0 unless the inputs are sparse."""
+        return self.inputs.entries if isinstance(self.inputs, Feed) else 0
+
+    @property
     def times(self) -> int:
         return int(self.targets.shape[1])
 
@@ -55,6 +63,9 @@ def examples_for(
     wiring: Wiring, X: Any, Y: Any, mask: Any = None, row_weights: Any = None
 ) -> Examples:
     inputs: Floats3 | Feed
+    if is_sparse(X):
+        held = as_sparse_rows(wiring, X)
+        X = Feed(held.shape[0], lambda rows, _: held[rows], 1 + held.nnz / max(held.shape[0], 1))
     if isinstance(X, Feed):
         inputs, leading = X, (X.rows,)
     else:

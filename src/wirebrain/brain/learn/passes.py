@@ -6,12 +6,20 @@ import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.brain.learn.examples import Examples, Feed
+from wirebrain.brain.sparse import (
+    SparseSteps,
+    checked_sparse,
+    sparse_rows,
+    split_gradient_steps,
+    split_steps,
+)
 from wirebrain.brain.thinking import lanes_for
 from wirebrain.engine import training as kernels
-from wirebrain.engine.arrays import Floats, Indices, aligned_zeros, round_up
+from wirebrain.engine.arrays import Floats, Floats3, Indices, aligned_zeros, round_up
 from wirebrain.engine.optimizers import STRETCH, Optimizer
 from wirebrain.engine.plan import Op, TrainingPlan
 from wirebrain.engine.processor import WIDTH
+from wirebrain.engine.sparse import SparseRows
 from wirebrain.engine.threads import SLICE_WORK, spread
 from wirebrain.errors import DataError
 
@@ -21,6 +29,7 @@ ROWS_PER_GRADIENT = 128  # rows of a dense net that pay for keeping one more gra
 FED_FLOATS = 2**21  # how much of a `Feed` is made at once
 _NOTHING = np.zeros(0, np.float32)
 _NO_OPTIMIZER = Optimizer(0, 0.0, 0.0, np.zeros(0, STRETCH), _NOTHING, _NOTHING)
+_NO_SPARSE_ROWS = SparseRows(np.zeros(1, np.int64), np.zeros(0, np.int32), _NOTHING, 0, 0)
 
 
 def _shards(rows: int, row_work: int, weights: int) -> int:
@@ -49,21 +58,30 @@ class Passes:
     ) -> None:
         plan, self.rows = training.plan, examples.rows
         self._inputs = plan.inputs
-        self.row_work = 3 * plan.work * examples.times
-        shards = _shards(batch_size, self.row_work, weight_count) if split else 1
-        lanes = lanes_for(plan, weight_count, examples.times)
+        forward = SparseSteps(training.forward[:0], training.forward, 0)
+        if examples.entries:
+            forward = split_steps(plan, training.forward, training.listed)
+        backward = split_gradient_steps(training.backward, forward.width)
+        self.row_work = 3 * forward.work(plan, examples.entries) * examples.times
+        dense_weights = max(weight_count - forward.width * int(forward.blocks["targets"].sum()), 0)
+        shards = _shards(batch_size, self.row_work, dense_weights) if split else 1
+        lanes = lanes_for(plan.slots - forward.width, dense_weights, examples.times)
         lanes = min(lanes, round_up(-(-batch_size // shards), WIDTH))
+        self._touched = np.zeros(forward.width, bool)
         self.most_rows = 2**62
         if isinstance(examples.inputs, Feed):
-            self.most_rows = max(FED_FLOATS // max(plan.inputs, 1), lanes * shards)
+            row_floats = int(2 * examples.entries) or max(plan.inputs, 1)
+            self.most_rows = max(FED_FLOATS // row_floats, lanes * shards)
         self.portion = round_up(
             min(self.most_rows, 4 * SLICE_WORK // self.row_work + 1), lanes * shards
         )
         history = int(len(plan.remembered) > 0)
         self.program = kernels.Program(
-            training.forward,
-            training.backward,
+            forward.others,
+            backward.others,
             training.listed,
+            forward.blocks,
+            backward.blocks,
             plan.slots,
             history,
             lanes,
@@ -103,20 +121,17 @@ class Passes:
     ) -> Any:
         """Learn consecutive batches of `order`, and return the summed loss of each."""
         inputs, targets, importance = given.inputs, given.targets, given.importance
+        sparse = _NO_SPARSE_ROWS
         if isinstance(inputs, Feed):
             start, stop = int(batches["start"][0]), int(batches["stop"][-1])
             rows, order = order[start:stop], np.arange(-start, stop - start)
-            made = checks.floats(self._make(inputs, rows, position + start), "X")
-            if made.shape != (shape := (len(rows), self._inputs)):
-                raise DataError(f"The feed must make inputs of shape {shape}, not {made.shape}.")
-            inputs = made[:, None]
+            inputs, sparse = self._make(inputs, rows, position + start)
             targets, importance = targets[rows], importance[rows] if len(importance) else importance
-        examples = kernels.Examples(inputs, targets, importance, given.class_numbers)
+        examples = kernels.Examples(inputs, targets, importance, given.class_numbers, sparse)
         shards = len(self.gradients)
         counters = np.zeros((shards + 1) * kernels.COUNTER_SPACING, np.int64)
-        job = kernels.Job(
-            order, batches, weights, self.gradients, np.zeros((len(batches), shards)), counters
-        )
+        losses = np.zeros((len(batches), shards))
+        job = kernels.Job(order, batches, weights, self.gradients, self._touched, losses, counters)
         train, threads = kernels.train.compiled, len(self.spaces)
 
         def join_in(number: int) -> None:
@@ -126,11 +141,19 @@ class Passes:
         spread(join_in, range(threads), threads)
         return job.losses.sum(axis=1)
 
-    def _make(self, feed: Feed, rows: Indices, position: int) -> Floats:
-        share = -(-len(rows) // len(self.spaces))
-        starts = range(0, len(rows), share)
-        parts = spread(lambda k: feed.make(rows[k : k + share], position + k), starts, len(starts))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    def _make(self, feed: Feed, rows: Indices, position: int) -> tuple[Floats3, SparseRows]:
+        if feed.entries:
+            made = checked_sparse(feed.make(rows, position), self._inputs)
+        else:
+            share = -(-len(rows) // len(self.spaces))
+            starts = range(0, len(rows), share)
+            parts = spread(lambda k: feed.make(rows[k:][:share], position + k), starts, len(starts))
+            made = checks.floats(parts[0] if len(parts) == 1 else np.concatenate(parts), "X")
+        if made.shape != (shape := (len(rows), self._inputs)):
+            raise DataError(f"The feed must make inputs of shape {shape}, not {made.shape}.")
+        if feed.entries:
+            return np.empty((0, 1, self._inputs), np.float32), sparse_rows(made, len(self._touched))
+        return made[:, None], _NO_SPARSE_ROWS
 
     def mean_loss(self, examples: Examples, weights: Floats, most_rows: int | None = None) -> float:
         """Go over the examples as one batch with no update; the gradient is left in `gradients`."""
@@ -148,10 +171,8 @@ def _workspace(
     training: TrainingPlan, frames: int, lanes: int, keep_sums: bool
 ) -> kernels.Workspace:
     plan, steps = training.plan, training.backward
-    dense, filters = (
-        steps[steps["op"] == Op.DENSE_GRADIENT],
-        steps[steps["op"] == Op.FILTER_GRADIENT],
-    )
+    dense = plan.steps[plan.steps["op"] == Op.DENSE]
+    filters = steps[steps["op"] == Op.FILTER_GRADIENT]
     turned = max(
         dense["targets"].max(initial=0) + 2 * 16,
         (filters["out_width"] * (filters["filters"] + 2 * 16)).max(initial=0),

@@ -18,7 +18,7 @@ from wirebrain.brain.thinking import MOST_LANES
 from wirebrain.brain.wiring import Wiring, neuron_label
 from wirebrain.engine.arrays import Floats
 from wirebrain.engine.optimizers import STRETCH
-from wirebrain.engine.plan import FLAT, Activation
+from wirebrain.engine.plan import FLAT, Activation, Steps
 from wirebrain.engine.threads import usable_cores
 from wirebrain.errors import NotFoundError, OptionError, WiringError, suggestion
 
@@ -72,17 +72,19 @@ def _dropout(wiring: Wiring, settings: Settings) -> dict[LayerRecord, float]:
     return shares
 
 
-def _stretches(wiring: Wiring, settings: Settings) -> Any:
-    stretches: list[tuple[int, int, float, float, float]] = []
+def _stretches(wiring: Wiring, settings: Settings, sparse_blocks: Steps) -> Any:
+    stretches: list[tuple[int, int, float, float, float, int]] = []
+    rows = dict(sparse_blocks[["weights", "targets"]].tolist())
 
     def add(start: int, stop: int, layer: LayerRecord, *, biases: bool = False) -> None:
         own = settings.layers.get(layer.path, _PLAIN)
         decay = settings.weight_decay if own.weight_decay is None else own.weight_decay
         manner = (own.pace, 0.0, 0.0) if biases else (own.pace, decay, own.l1)
         if stop > start and not layer.frozen:
-            if stretches and stretches[-1][1:] == (start, *manner):
+            row = rows.get(start, 0)
+            if stretches and not row and stretches[-1][1:] == (start, *manner, 0):
                 start = stretches.pop()[0]
-            stretches.append((start, stop, *manner))
+            stretches.append((start, stop, *manner, row))
 
     for layer in wiring.layers.values():
         add(layer.bias_at, layer.bias_at + layer.biases, layer, biases=True)
@@ -115,7 +117,7 @@ def training_passes(
         (shape, settings, tuple(settings.layers.items())),
         wiring.derived("set-up", list[Any]),
     )
-    if last and last[0] == key:
+    if last and last[0] == key and not examples.entries:
         return last[1]  # type: ignore[no-any-return]
     learners = wiring.derived("learners", lambda: learners_of(wiring))
     passes = Passes(
@@ -128,8 +130,9 @@ def training_passes(
         smoothing=settings.label_smoothing,
         seed=wiring.seed,
     )
-    made = passes, _stretches(wiring, settings)
-    if passes.gradients.size + passes.spaces[0].values.size < MOST_KEPT_FLOATS:
+    made = passes, _stretches(wiring, settings, passes.program.sparse_forward)
+    is_small = passes.gradients.size + passes.spaces[0].values.size < MOST_KEPT_FLOATS
+    if is_small and not examples.entries:  # a stopped batch may leave sparse gradients behind
         last[:] = key, made
     return made
 

@@ -15,16 +15,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from wirebrain.data.folders import Packed
 from wirebrain.errors import DataError, FileError, WirebrainError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Picture: TypeAlias = "str | os.PathLike[str] | bytes | Image | NDArray[Any]"
+Picture: TypeAlias = "str | os.PathLike[str] | Packed | bytes | Image | NDArray[Any]"
 Pixels: TypeAlias = NDArray[np.uint8]
 
 MAX_PIXELS = 80_000_000
-_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP")
+WHITES = (1, 255, 4095, 65535)  # cameras and scanners save their 12 bits in 16
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF")
 
 # Huge pictures are decoded one at a time, so that memory does not grow with the number of cores.
 _HUGE_PIXELS = 16_000_000
@@ -64,6 +66,8 @@ def decode(source: Picture, enough: int | None = None, name: str = "The picture"
 
     if isinstance(source, np.ndarray):
         source = _from_array(source, name)
+    elif isinstance(source, Packed):
+        name, source = str(source), source.read_bytes()
     elif isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         if not Path(name).is_file():
@@ -76,8 +80,9 @@ def decode(source: Picture, enough: int | None = None, name: str = "The picture"
     try:
         if isinstance(source, Image.Image):
             return _load(source, enough, name, ours=False)
-        file = io.BytesIO(source) if isinstance(source, bytes) else name
-        with Image.open(file, formats=_FORMATS) as image:
+        # Given a path, Pillow maps the file, and scrambles a TIFF that is stored on its side.
+        file = io.BytesIO(source) if isinstance(source, bytes) else Path(name).open("rb")  # noqa: SIM115
+        with file, Image.open(file, formats=_FORMATS) as image:
             return _load(image, enough, name, ours=True)
     except (WirebrainError, MemoryError):
         raise
@@ -85,7 +90,7 @@ def decode(source: Picture, enough: int | None = None, name: str = "The picture"
         raise _too_large(name) from None
     except UnidentifiedImageError:
         raise FileError(
-            f"{name} is damaged, or is not a PNG, JPEG, GIF, BMP, PGM, TIFF or WebP picture. "
+            f"{name} is damaged, or is not a PNG, JPEG, GIF, BMP, PGM, TIFF, WebP or AVIF picture. "
             "Save it again in one of those formats."
         ) from None
     except Exception as error:  # Decoders raise nearly every kind of error on damaged files.
@@ -93,7 +98,7 @@ def decode(source: Picture, enough: int | None = None, name: str = "The picture"
 
 
 def to_bytes(values: NDArray[Any]) -> Pixels:
-    """Numbers as levels from 0 to 255. White is 1, 255 or 65,535: the first that covers them."""
+    """Numbers as levels from 0 to 255. White is the first of `WHITES` that covers them."""
     if values.dtype.kind not in "buif":
         raise DataError(f"Pixels must be numbers, but these are of type {values.dtype}.")
     low, high = float(values.min()), float(values.max())
@@ -102,7 +107,7 @@ def to_bytes(values: NDArray[Any]) -> Pixels:
     if values.dtype == np.uint8 and high > 1:
         return values
     # Filters overshoot a little, which must not turn a picture of 0 to 1 black.
-    whites = (white for white in (1, 255, 65535) if -0.25 * white <= low and high <= 1.25 * white)
+    whites = (white for white in WHITES if -0.25 * white <= low and high <= 1.25 * white)
     white = next(whites, None)
     if white is None or (low < 0 and high < white / 4):
         return _levels(values.astype(np.float64) - low, high - low or 1)
@@ -147,14 +152,16 @@ def _load(image: Image, enough: int | None, name: str, *, ours: bool) -> Decoded
     with _huge_picture if image.width * image.height > _HUGE_PIXELS else nullcontext():
         clear = _clear_colour(image)
         stored_size = image.size
-        deep = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
+        # Pillow stretches a PGM to 16 bits by its stated maximum.
+        whites: tuple[int, ...] = WHITES[2:] if image.mode.startswith("I;16") else ()
+        whites = WHITES[3:] if (image.mode, image.format) == ("I", "PPM") else whites
         image = ImageOps.exif_transpose(image)
         if image.size != stored_size:
             width, height = height, width
         if clear is not None:
             image.info["transparency"] = clear
-        if deep or image.mode in ("I", "F"):
-            image = _to_eight_bits(image, deep)
+        if whites or image.mode in ("I", "F"):
+            image = _to_eight_bits(image, whites)
         image = _opaque(image)
         if enough and (factor := min(image.size) // enough) > 1:
             image = image.reduce(factor)
@@ -173,11 +180,12 @@ def _clear_colour(image: Image) -> Any:
     return clear * step if step and clear * step <= 255 else None
 
 
-def _to_eight_bits(image: Image, deep: bool) -> Image:
+def _to_eight_bits(image: Image, whites: tuple[int, ...]) -> Image:
     from PIL import Image
 
     values = np.asarray(image)
-    grey = Image.fromarray(_levels(values, 65535) if deep else to_bytes(np.nan_to_num(values)))
+    white = next((white for white in whites if values.max() <= white), None)
+    grey = Image.fromarray(_levels(values, white) if white else to_bytes(np.nan_to_num(values)))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey

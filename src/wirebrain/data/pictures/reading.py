@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from wirebrain.data.pictures import idx
 from wirebrain.data.pictures.choosing import Size, choose, glance
 from wirebrain.data.pictures.decoding import MAX_PIXELS, Pixels, quiet_pillow, to_bytes
+from wirebrain.data.pictures.lists import list_in_file, list_in_folder
 from wirebrain.data.pictures.preparation import Preparation
 from wirebrain.data.pictures.sources import (
     Entry,
@@ -25,6 +26,7 @@ from wirebrain.data.pictures.sources import (
 from wirebrain.data.sorting import natural_order
 from wirebrain.engine.threads import spread, usable_cores
 from wirebrain.errors import DataError, OptionError, WirebrainError, counted, listing
+from wirebrain.messages import option
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -60,11 +62,12 @@ class PictureBatch:
 
 
 def read_unlabelled(source: Any, preparation: Preparation) -> Iterator[PictureBatch]:
-    """Stream files, folders, IDX files, arrays, PIL images, or a list of those."""
+    """Stream files, folders, IDX files, arrays, PIL images, a list of those, or a table of them."""
     if is_stack(source):
         yield from _stack_batches([_checked_stack(source)], "picture", preparation)
         return
-    entries = list_entries(source)
+    listed = list_in_file(source)
+    entries = listed.read(None)[0] if listed else list_entries(source)
     if not entries:
         where = "the list" if is_list(source) else source
         raise DataError(f"There are no pictures in {where}. Give picture files or their folder.")
@@ -84,15 +87,17 @@ def read_labelled(
     preparation: Preparation | None = None,
     classes: Sequence[str] = (),
     labels: Any = None,
+    target: Any = None,
 ) -> PictureSet:
     """Read a folder of class folders, an IDX file, {class: pictures}, or pictures with `labels`.
 
+    A table that names pictures may give their classes, in its column `target`.
     `kind` and `size`, a side or (height, width), override what is chosen from the pictures.
     A model that goes on learning gives its `preparation` and `classes`, which keep their indices.
     """
     if preparation and (kind not in (None, preparation.kind) or size is not None):
         raise OptionError(f"This model reads {preparation}. Train a new one to change that.")
-    pictures, names, notices = _gather(source, labels)
+    pictures, names, notices = _gather(source, labels, target)
     _check_classes(names, classes)
     reason = "as the model was trained"
     if preparation is None:
@@ -137,7 +142,9 @@ def read_labelled(
     )
 
 
-def _gather(source: Any, labels: Any) -> tuple[Pixels | list[Entry], list[str], list[str]]:
+def _gather(
+    source: Any, labels: Any, target: Any
+) -> tuple[Pixels | list[Entry], list[str], list[str]]:
     """The pictures, still unprepared; the class of each; and notices."""
     if is_idx(source):
         path = Path(source)
@@ -145,14 +152,7 @@ def _gather(source: Any, labels: Any) -> tuple[Pixels | list[Entry], list[str], 
         stack = np.concatenate(list(idx.picture_blocks(path)))
         return stack, _label_names(given, len(stack)), []
     if labels is None:
-        groups, notices = list_classes(source)
-        if empty := [name for name, group in groups.items() if not group]:
-            raise DataError(
-                f"There are no pictures in the class {listing(empty)}. Add some, or remove it."
-            )
-        order = sorted(groups, key=natural_order)
-        entries = [entry for name in order for entry in groups[name]]
-        return entries, [name for name in order for _ in groups[name]], notices
+        return labelled_entries(source, target)
     if isinstance(source, np.ndarray):
         return _checked_stack(source), _label_names(labels, len(source)), []
     if not is_list(source):
@@ -162,6 +162,25 @@ def _gather(source: Any, labels: Any) -> tuple[Pixels | list[Entry], list[str], 
         for number, item in enumerate(source, 1)
     ]
     return entries, _label_names(labels, len(entries)), []
+
+
+def labelled_entries(source: Any, target: Any) -> tuple[list[Entry], list[str], list[str]]:
+    """As `_gather`, where subfolders, a dictionary or a table give the classes."""
+    if listed := list_in_file(source) or list_in_folder(source, target is not None):
+        return listed.labelled(target)
+    groups, notices = list_classes(source)
+    if target is not None:
+        raise OptionError(
+            option("target")
+            + " does not apply to pictures, unless a table lists them. Leave it out."
+        )
+    if empty := [name for name, group in groups.items() if not group]:
+        raise DataError(
+            f"There are no pictures in the class {listing(empty)}. Add some, or remove it."
+        )
+    order = sorted(groups, key=natural_order)
+    entries = [entry for name in order for entry in groups[name]]
+    return entries, [name for name in order for _ in groups[name]], notices
 
 
 def _label_names(labels: Any, count: int) -> list[str]:

@@ -1,20 +1,22 @@
-"""Which pictures a folder, a list or a dictionary holds, and in which class."""
+"""Which pictures a folder, a zip file, a list or a dictionary holds, and in which class."""
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from wirebrain.data.folders import Packed, Place, as_folder, children, suffix_of, walk
 from wirebrain.data.pictures.decoding import is_image
 from wirebrain.data.pictures.idx import is_idx_pictures
+from wirebrain.data.tables.stacking import tables_among
 from wirebrain.errors import DataError, FileError, counted, listing
 
-_READ = "png apng jpg jpeg jpe jfif gif bmp dib pgm ppm pbm pnm tif tiff webp"
-_UNREAD = "heic heif avif jxl svg"  # Listed all the same, so that a notice names them.
+_READ = "png apng jpg jpeg jpe jfif gif bmp dib pgm ppm pbm pnm tif tiff webp avif mpo"
+_UNREAD = "heic heif jxl svg"  # Listed all the same, so that a notice names them.
 _SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_READ} {_UNREAD}".split())
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 
 
 class Entry(NamedTuple):
@@ -48,7 +50,7 @@ def is_stack(source: object) -> bool:
 
 def is_idx(source: object) -> bool:
     """Whether this is the path of an IDX file of pictures."""
-    if not isinstance(source, str | os.PathLike) or _named_as_picture(source):
+    if not isinstance(source, str | os.PathLike) or named_as_picture(str(source)):
         return False
     return os.path.isfile(source) and is_idx_pictures(Path(source))  # noqa: PTH113
 
@@ -60,15 +62,17 @@ def list_entries(source: Any, name: str = "picture") -> list[Entry]:
     items = source if is_list(source) or is_stack(source) else [source]
     entries = []
     for number, item in enumerate(items, 1):
-        if not isinstance(item, str | os.PathLike):
+        if not isinstance(item, str | os.PathLike | Packed):
             entries.append(Entry(f"{name} {number}", item))
-        elif Path(item).is_dir():
-            entries += [Entry(str(path), path) for path in sorted(_walk(Path(item)), key=str)]
+        elif folder := as_folder(item):
+            entries += [Entry(str(path), path) for path in sorted(pictures_below(folder), key=str)]
+        elif isinstance(item, Packed):
+            entries.append(Entry(str(item), item))
         elif Path(item).exists():
             entries.append(Entry(str(Path(item)), Path(item)))
         else:
             raise FileError(f"There is no file or folder {item}. Check the name.")
-    if all(isinstance(entry.picture, Path) for entry in entries):
+    if all(isinstance(entry.picture, Place) for entry in entries):
         entries.sort(key=lambda entry: entry.name)
     return entries
 
@@ -81,34 +85,28 @@ def list_classes(source: Any) -> tuple[dict[str, list[Entry]], list[str]]:
             groups.setdefault(str(key), []).extend(list_entries(group, str(key)))
         return groups, []
     advice = "Give a folder with a subfolder of pictures for each class."
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike | Packed):
         raise DataError(f"These pictures have no classes. {advice} Or give labels with them.")
-    if not Path(source).exists():
-        raise FileError(f"There is no file or folder {source}. Check the name.")
-    if not Path(source).is_dir():
+    if not (folder := as_folder(source)):
+        list_entries(source)  # which says so if there is no such file
         raise DataError(f"{source} is a single file. {advice}")
-    folders, loose = _children(Path(source))
+    folders, files = children(unwrapped(folder))
     if not folders:
         raise DataError(f"{source} has no subfolders. {advice} For IDX, name the image file.")
     notices = []
-    if loose:
+    if loose := list(filter(named_as_picture, files)):
         notices.append(
             f"Left out {counted(len(loose), 'picture')} in no class's folder: "
             f"{listing((path.name for path in loose), most=5)}."
         )
-    groups = {folder.name: list_entries(folder) for folder in folders}
-    if "train" in groups and groups.keys() & {"test", "val", "valid", "validation"}:
-        notices.append(
-            f"The classes are {listing(groups)}. If those are parts of one data set, "
-            f"train on {Path(source, 'train')} instead."
-        )
-    return groups, notices
+    return {each.name: list_entries(each) for each in folders}, notices
 
 
 def _is_picture_source(source: object) -> bool:
-    if isinstance(source, str | os.PathLike):
-        # Unlike Path's, this test answers False for text that is too long to be a path.
-        return _named_as_picture(source) or os.path.isdir(source) or is_idx(source)  # noqa: PTH112
+    if isinstance(source, str | os.PathLike | Packed):
+        if folder := as_folder(source):
+            return is_picture_folder(folder)
+        return named_as_picture(str(source)) or is_idx(source)
     return is_image(source)
 
 
@@ -122,31 +120,27 @@ def _holds_class(group: Any) -> bool:
     )
 
 
-def _named_as_picture(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in _SUFFIXES
+def named_as_picture(place: Place | str) -> bool:
+    return suffix_of(place) in _SUFFIXES
 
 
-def _children(folder: Path) -> tuple[list[Path], list[Path]]:
-    """A folder's subfolders and pictures, without what operating systems leave there."""
-    try:
-        paths = sorted(
-            path
-            for path in folder.iterdir()
-            if not path.name.startswith(".") and path.name not in _SYSTEM_FOLDERS
-        )
-        folders = {path: None for path in paths if path.is_dir()}
-    except OSError as error:
-        raise FileError(f"{folder} cannot be read ({error.strerror}). Check access.") from error
-    return list(folders), [p for p in paths if p not in folders and _named_as_picture(p)]
+def pictures_below(folder: Place) -> Iterator[Place]:
+    return filter(named_as_picture, walk(folder))
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    """The pictures below a folder. Links are followed, but never twice or back up the tree."""
-    waiting, seen = [top], set(top.resolve().parents)
-    while waiting:
-        folder = waiting.pop()
-        if (real := folder.resolve()) not in seen:
-            seen.add(real)
-            folders, pictures = _children(folder)
-            waiting += folders
-            yield from pictures
+def is_picture_folder(folder: Place) -> bool:
+    """Unless it is one of tables, with at most a chart or two beside them."""
+    folders, files = children(folder)
+    if any(next(pictures_below(each), None) for each in folders):
+        return True
+    tables = tables_among(list(islice(walk(folder), 10_000)))
+    return sum(map(named_as_picture, files)) > 2 * len(tables) or not tables
+
+
+def unwrapped(folder: Place) -> Place:
+    """An archive often has one folder around everything."""
+    folders, files = children(folder)
+    if len(folders) == 1 and not any(map(named_as_picture, files)) and not tables_among(files):
+        inner, below = children(folders[0])
+        return unwrapped(folders[0]) if inner or tables_among(below) else folder
+    return folder

@@ -1,4 +1,4 @@
-"""Tables as people save them, read into typed columns; and CSV that is safe to open."""
+"""Tables as people save them, read into typed columns; and answers that are safe to open."""
 
 from wirebrain.data.tables.extending import extend
 from wirebrain.data.tables.layout import Column, Dataset, Layout
@@ -7,7 +7,7 @@ from wirebrain.data.tables.sources import open_table
 from wirebrain.data.tables.surveying import survey
 from wirebrain.data.tables.table import ReadOptions, Source, Table
 from wirebrain.data.tables.targets import NoTargetError
-from wirebrain.data.tables.writing import write_csv
+from wirebrain.data.tables.writing import write_csv, write_table
 
 __all__ = [
     "Column",
@@ -23,4 +23,5 @@ __all__ = [
     "read_rows",
     "survey",
     "write_csv",
+    "write_table",
 ]

@@ -5,6 +5,7 @@ of `wirebrain predict`. So arrays go in as plain buffers, and come out by DLPack
 """
 
 import datetime
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -17,6 +18,9 @@ Cells: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
+
+LIST_SEPARATOR = ";"
+_NUMBERS, _NOT_NUMBERS = (int, float, np.integer, np.floating), (bool, np.timedelta64)
 
 
 def text_cells(words: Sequence[str]) -> Cells:
@@ -62,6 +66,14 @@ def spell(value: object) -> str:
         return value.strip()
     if isinstance(value, float | np.floating):
         return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, list | tuple | set) or (isinstance(value, np.ndarray) and value.ndim):
+        return LIST_SEPARATOR.join(map(spell, value))
+    if isinstance(value, np.timedelta64):
+        return spell(value.astype("timedelta64[us]").item())
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds()), 6), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
+        return "-" * (value.total_seconds() < 0) + clock
     if value is None or (text := str(value)) in ("NaT", "<NA>"):
         return ""
     if isinstance(value, np.datetime64):
@@ -82,3 +94,34 @@ def distinct(cells: Cells) -> tuple[list[str], Integers]:
         return spelt(values), codes
     encoded = pc.dictionary_encode(cells)
     return encoded.dictionary.to_pylist(), as_numpy(encoded.indices).astype(np.int64)
+
+
+def object_cells(values: Sequence[object]) -> Cells:
+    """Numbers stay numbers, so that no decimal mark can be misread in them."""
+    kinds = set(map(type, values))
+    if all(
+        issubclass(kind, _NUMBERS) and kind not in _NOT_NUMBERS
+        for kind in kinds - {str, type(None)}
+    ):
+        filled = (
+            [math.nan if value is None or value == "" else value for value in values]
+            if kinds & {str, type(None)}
+            else values
+        )
+        if kinds and not (str in kinds and str in map(type, filled)):
+            numbers = np.array(filled)
+            is_exact = (
+                numbers.dtype.kind in "iu"
+                or not kinds & {int, np.int64}
+                or not (abs(numbers) >= 2**53).any()
+            )
+            if numbers.dtype.kind in "iuf" and is_exact:
+                return numbers
+    words = [spell(value) for value in values]
+    if kinds & {float, np.float64}:  # 1.234 could be a thousand and more, but 1.2340 cannot
+        pairs = zip(values, words, strict=True)
+        words = [
+            w + "0" * (isinstance(v, float) and w[-4:-3] == "." and 1 <= abs(v) < 1000)
+            for v, w in pairs
+        ]
+    return text_cells(words)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,17 +23,35 @@ _DATE = re.compile(
     r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. ]|\. )(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
     r"(?:\2|[,.]? )(\d{1,4})"
     r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?)?",
+    r" ?(?:z|utc|[a-z]{2,3}t)?(?:([-+])(\d\d?):?(\d\d)?)?)?",
     re.ASCII,
 )
 _YEAR_AND_MONTH = re.compile(r"(?:1[6-9]|20)\d\d-(?:0[1-9]|1[0-2])")
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _SECONDS_A_DAY = 86_400
+_USUAL_YEAR = 2019  # so that 69 is 1969 and 68 is 2068, as in POSIX
 
 
-def parse_date(word: str, day_first: bool) -> float | None:
-    """The date in a cell, or None. `day_first` settles spellings such as 01/02/2024."""
+class Dates(NamedTuple):
+    """Days, with NaN for gaps and `strays`, and how they were spelt.
+
+    `doubtful` cells could have day or month first, and nothing in the column says which. Those that
+    are `reversed` can only have the other order.
+    """
+
+    values: Floats
+    strays: Flags
+    doubtful: Flags
+    reversed: Flags
+    day_first: bool | None
+
+
+def parse_date(word: str, day_first: bool, near: int = _USUAL_YEAR) -> float | None:
+    """The date in a cell, or None.
+
+    `day_first` settles spellings such as 01/02/2024. A year of two digits is the one `near` this.
+    """
     if _YEAR_AND_MONTH.fullmatch(word):
         word += "-01"
     if not (match := _DATE.fullmatch(word.lower())):
@@ -47,7 +66,7 @@ def parse_date(word: str, day_first: bool) -> float | None:
     else:
         month, day, year = first, second, third
     if len(year) == 2 and (mark != "." or len(day + month) >= 4):  # 1.2.10 is a version.
-        year = ("20" if int(year) < 69 else "19") + year
+        year = str(near - 50 + (int(year) - near + 50) % 100)
     if len(year) != 4 or (mark == " " and (day + month).isdigit()):
         return None
     try:
@@ -90,28 +109,69 @@ def _iso_dates(cells: Cells) -> Floats | None:
         return None
 
 
-def read_dates(
-    cells: Cells, day_first: bool | None
-) -> tuple[Floats, Flags, bool | None, int | None]:
-    """The days, the cells that are not dates, the order used, and a cell left in doubt, if any."""
-    if (days := _iso_dates(cells)) is not None:
-        return days, np.zeros(len(days), bool), day_first, None
-    words, codes = distinct(cells)
-    by_day, by_month = (
-        np.array([parse_date(word, order) for word in words], np.float64) for order in (True, False)
+def middle_year(days: Floats) -> int | None:
+    days = days[abs(days) < 1e6]
+    return 1970 + int((days.min() + days.max()) / 2 // 365.2425) if len(days) else None
+
+
+def _likely_year(words: list[str]) -> int:
+    """The middle of the years that are written in full, or else of the shortest run of the rest."""
+    sample = words[:: len(words) // 1000 + 1]
+    early, late = (
+        np.array([parse_date(w, True, near) or parse_date(w, False, near) for w in sample], float)
+        for near in (1950, 2050)
     )
-    doubt = None
+    if (short := late > early).sum() < (early == late).sum() or not short.any():
+        return middle_year(early[early == late]) or _USUAL_YEAR
+    years = np.unique((1970 + early[short] // 365.2425) % 100)
+    steps = np.diff(years, append=years[0] + 100)
+    middle, latest = int(years[steps.argmax()] + steps.max() / 2 + 50), date.today().year + 10
+    return latest - (latest - middle) % 100
+
+
+def _evident_order(
+    day_only: int, month_only: int, doubtful: int, usual: bool | None
+) -> bool | None:
+    """By the counts of different dates. One stray among many does not turn a column."""
+    lead, behind = max(day_only, month_only), min(day_only, month_only)
+    if lead == behind:
+        return None
+    order = day_only > month_only
+    if usual is None:
+        return order if lead > 1 or doubtful < 20 else None
+    return order if order == usual or lead > 2 * behind + 1 else None
+
+
+def read_dates(
+    cells: Cells, day_first: bool | None, usual: bool | None = None, year: int | None = None
+) -> Dates:
+    """Unless it is given, the order is that which the cells show, or else the `usual` one."""
+    if (days := _iso_dates(cells)) is not None:
+        none = np.zeros(len(days), bool)
+        return Dates(days, none, none, none, day_first)
+    words, codes = distinct(cells)
+    near = year or _likely_year(words)
+    by_day, by_month = (
+        np.array([parse_date(word, order, near) for word in words], np.float64)
+        for order in (True, False)
+    )
+    doubtful = np.abs(by_day - by_month) > 0
+    day_only, month_only = (
+        np.isnan(by_month) > np.isnan(by_day),
+        np.isnan(by_day) > np.isnan(by_month),
+    )
     if day_first is None:
-        lead = int(np.isnan(by_month).sum() - np.isnan(by_day).sum())
-        unclear = np.abs(by_day - by_month) > 0
-        if lead:
-            day_first = lead > 0
-        elif unclear.any() and "." in words[int(unclear.argmax())][:3]:
-            day_first = True  # Nobody writes the month first with dots.
-        elif unclear.any():
-            doubt = int(unclear[codes].argmax())
-    days = by_day if day_first else by_month
+        day_first = _evident_order(
+            int(day_only.sum()), int(month_only.sum()), doubtful.sum(), usual
+        )
+    if day_first is None and doubtful.any() and "." in words[int(doubtful.argmax())][:3]:
+        day_first = True  # Nobody writes the month first with dots.
+    doubtful &= day_first is None
+    if day_first is None and (doubtful | day_only | month_only).any():
+        day_first = usual
+    others = month_only if day_first else day_only
+    days = np.where(others != bool(day_first), by_day, by_month)
     for index in np.flatnonzero(np.isnan(days)):
         days[index] = _number_as_date(words[index])
     strays = np.isnan(days) & np.array([word.lower() not in NUMBER_GAPS for word in words], bool)
-    return days[codes], strays[codes], day_first, doubt
+    return Dates(days[codes], strays[codes], doubtful[codes], others[codes], day_first)

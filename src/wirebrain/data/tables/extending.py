@@ -12,6 +12,7 @@ from wirebrain.data.tables.labels import (
     label_order,
 )
 from wirebrain.data.tables.layout import Dataset, Layout
+from wirebrain.data.tables.lists import MOST_OPTIONS, count_options
 from wirebrain.data.tables.rows import RowReader, match_columns
 from wirebrain.data.tables.sources import open_table
 from wirebrain.data.tables.surveying import labelled_rows
@@ -39,23 +40,24 @@ def extend(layout: Layout, table: Source, options: ReadOptions | None = None) ->
 
 def _grown(layout: Layout, table: Table) -> Layout:
     places = match_columns(table, layout, with_targets=True)
-    growing = [
-        c for c in (*layout.inputs, *layout.targets) if c.kind == "category" and not c.source
-    ]
+    growing = [c for c in (*layout.inputs, *layout.targets) if c.categories and not c.source]
     counts: dict[str, Counter[str]] = {column.name: Counter() for column in growing}
     spellings: dict[tuple[str, str], str] = {}
     lists = [column for column in layout.targets if column.source]
     labels = {label_key(column.label): "" for column in lists}
     for chunk in table.chunks():
         for column in growing:
-            found = count_labels(chunk.columns[places[column.name]], table.decimal)
+            cells = chunk.columns[places[column.name]]
+            found = (
+                count_options(cells, column.separator) if column.separator else count_labels(cells)
+            )
             for word, count in found.items():
-                if column.vocabulary.find(word, table.decimal) < 0:
+                if column.vocabulary.find(word) < 0:
                     spelling = spellings.setdefault((column.name, label_key(word)), word)
                     counts[column.name][spelling] += count
         if lists:
             cells = chunk.columns[places[lists[0].source]]
-            for label in listed_labels(table, cells, layout.label_separator):
+            for label in listed_labels(cells, layout.label_separator):
                 labels.setdefault(label_key(label), label)
 
     columns = []
@@ -63,11 +65,8 @@ def _grown(layout: Layout, table: Table) -> Layout:
         if new := counts.get(column.name):
             words = list(new)
             if column.role == "input":
-                room = max(
-                    (MOST_CATEGORIES if column.has_many else 2 * FEW_CATEGORIES)
-                    - len(column.categories),
-                    0,
-                )
+                most = MOST_CATEGORIES if column.has_many else 2 * FEW_CATEGORIES
+                room = max((MOST_OPTIONS if column.separator else most) - len(column.categories), 0)
                 fewest = FREQUENT if column.has_rare else 1
                 words = [word for word, count in new.most_common(room) if count >= fewest]
             categories = (*column.categories, *sorted(words, key=label_order))

@@ -8,7 +8,7 @@ import numpy as np
 from wirebrain.data.tables import identifiers
 from wirebrain.data.tables.cells import Cells, Floats, Integers, distinct
 from wirebrain.data.tables.kinds import FREQUENT, Found, guess_column
-from wirebrain.data.tables.numerals import GAPS
+from wirebrain.data.tables.numerals import is_gap
 from wirebrain.data.tables.table import Table
 
 PEOPLE, GROUP = "identifies people", "an id of a group of rows"
@@ -30,17 +30,19 @@ def judge_ids(
     is_number = column.kind == "number"
     if column.kind == "date" or column.reason == "empty":
         return Judged(found)
+    if is_number and column.role == "input" and _numbers_sorted_rows(name, found.values, targets):
+        return Judged(_as_id(found, "row numbers"))
     if is_number and (not identifiers.may_name_groups(name) or np.nansum(found.values % 1)):
         return Judged(found)  # only its name can tell an id from an amount
     words, codes = distinct(cells)
-    is_gap = np.array([word.lower() in GAPS for word in words])
-    ids = np.where(is_gap[codes], np.nan, codes)
-    levels, filled = int((~is_gap).sum()), int((~is_gap[codes]).sum())
-    sample = [word for word in words[:: len(words) // _SAMPLE + 1] if word.lower() not in GAPS]
+    gaps = np.array(list(map(is_gap, words)))
+    ids = np.where(gaps[codes], np.nan, codes)
+    levels, filled = int((~gaps).sum()), int((~gaps[codes]).sum())
+    sample = [word for word in words[:: len(words) // _SAMPLE + 1] if not is_gap(word)]
     repeats = identifiers.LEAST_IDS <= levels < 0.98 * filled
     if identifiers.identifies_people(name, sample):
         return Judged(_as_id(found, PEOPLE), ids if repeats else None)
-    if not repeats:
+    if not repeats or column.kind == "list" or (column.is_hashed and column.role == "input"):
         return Judged(found)
     is_id = identifiers.looks_like_id(name, sample)
     are_small = levels >= 20 and filled < FREQUENT * levels
@@ -51,6 +53,19 @@ def judge_ids(
     if is_number and is_id and column.role == "input":
         found = guess_column(table, index, cells, lines, "category")
     return Judged(found, ids if is_id or found.column.has_many else None)
+
+
+def _numbers_sorted_rows(name: str, values: Floats, targets: Floats) -> bool:
+    """A count may be a measure, or may number units. In a table sorted by its target it cheats."""
+    if not identifiers.counts_up(values) or identifiers.is_named_as_quantity(name):
+        return False
+    if identifiers.may_name_groups(name):
+        return True
+    changes = (np.diff(targets, axis=0) != 0).sum(axis=0)
+    levels = [len(np.unique(each)) for each in targets.T]
+    return any(
+        each == count + 1 < len(values) / 3 for each, count in zip(levels, changes, strict=True)
+    )
 
 
 def _as_id(found: Found, reason: str) -> Found:

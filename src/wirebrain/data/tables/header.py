@@ -9,18 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirebrain.data.tables.cells import among, select, spelt, text_cells
+from wirebrain.data.tables.cells import among, spelt, text_cells
 from wirebrain.data.tables.dates import is_date
 from wirebrain.data.tables.labels import name_key
 from wirebrain.data.tables.layout import Layout
-from wirebrain.data.tables.numerals import NUMBER_GAPS, evident_decimal, is_ambiguous, parse_number
+from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table, check_width, column_names
 from wirebrain.errors import DataError
-from wirebrain.messages import option
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 30
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|-|.*[%°/$€£].*|[kcmµμnMGh]?(?:[gmslLAVWJNTK]|Pa|Hz|Wh|mol|bar|Ω)[23²³]?"
+    r"|(?i:h|min|sec|(?:year|month|day|hour|yr|lb|unit|degree)s?|ppm|rpm|dB|deg|[CF]|in|ft|oz|mph"
+    r"|usd|eur|gbp|count|lux)"
+)
+_MOST_SUBHEADERS = 3
 
 
 class Line(NamedTuple):
@@ -37,6 +42,7 @@ class Start:
     padding: int
     first_line: int
     skipped: list[int]
+    subheader: tuple[str, ...]
 
 
 @lru_cache(maxsize=4096)
@@ -113,6 +119,29 @@ class _Head:
         others = [cell for i, cell in enumerate(row) if i not in self.numeric]
         return all(cell[:1] in "([-" for cell in others) or self.count(row, _is_word) >= 2
 
+    def is_subheader(self, index: int) -> bool:
+        """Is this row of units, or of a survey's questions, foreign to the columns below it?"""
+        row, below = self.rows[index], self.rows[index + _MOST_SUBHEADERS :]
+        if len(row) > self.width or any(map(_is_value, row)) or index + 1 == len(self.rows):
+            return False
+        foreign = self.count(row, _is_word)
+        for i, cell in enumerate(row):
+            if i not in self.numeric and _is_word(cell):
+                cells = [each[i] for each in below if i < len(each) and each[i]]
+                if cell in cells and len(set(cells)) > 1:
+                    return False
+                foreign += cell not in cells and 3 * len(set(cells)) < len(cells)
+        words = list(filter(_is_word, row))
+        is_odd = foreign > 2 or self.count(row, _is_word) > 0 or len(set(words)) < len(words)
+        return self.is_units(row) or (foreign >= 2 and is_odd)
+
+    def is_known_subheader(self, index: int, layout: Layout) -> bool:
+        """In rows to be answered, a few odd words are not enough to lose a row."""
+        row = self.rows[index]
+        if set(row) - {""} <= set(layout.subheader):
+            return True
+        return self.is_units(row) and all(map(_UNIT.fullmatch, filter(None, row)))
+
     def guess(self, forced: bool | None, known: set[str]) -> tuple[int, bool]:
         """The index of the table's first row, and whether that is a header."""
         rows = self.rows
@@ -158,6 +187,7 @@ class _Head:
 
 def find_start(name: str, lines: list[Line], forced: bool | None, layout: Layout | None) -> Start:
     """Find the header among the first lines. A model's `layout` tells which names to look for."""
+    numbers = [line.number for line in lines]
     lines = [line for line in lines if any(line.cells) and not line.cells[0].startswith("```")]
     if not lines:
         raise DataError(f"{name} is empty. Save the table again, with its rows.")
@@ -170,8 +200,13 @@ def find_start(name: str, lines: list[Line], forced: bool | None, layout: Layout
         known = {word for column in layout.columns for word in column.categories} if layout else ()
         top, has_header = head.guess(forced, set(known))
     first = top + has_header
-    if has_header and first + 1 < len(lines) and head.is_units(head.rows[first]):
+    while has_header and first < min(len(lines), top + 1 + _MOST_SUBHEADERS):
+        if not (head.is_known_subheader(first, layout) if layout else head.is_subheader(first)):
+            break
         first += 1
+    subheaders = head.rows[top + has_header : first]
+    # Empty rows just below a header are rows too.
+    after = lines[first - 1].number if has_header else lines[first].number - 1
 
     data = head.rows[first:]
     reach = max((i + 1 for row in data for i, cell in enumerate(row) if cell), default=0)
@@ -182,13 +217,19 @@ def find_start(name: str, lines: list[Line], forced: bool | None, layout: Layout
             header = ["", *header]  # R leaves out the name of its column of row names.
         width = max(len(header), width if reach <= len(header) else 0)
         header = header + [""] * (width - len(header))
+        if subheaders and not head.is_units(subheaders[0]):  # a survey names its tick boxes there
+            header = [
+                name or below
+                for name, below in zip(header, subheaders[0] + [""] * width, strict=False)
+            ]
         reach = max(reach, *(i + 1 for i, cell in enumerate(header) if cell))
     return Start(
         header,
         width,
         padding=max(width - reach, 0),
-        first_line=lines[first].number if data else 2**62,
+        first_line=next((number for number in numbers if number > after), 2**62),
         skipped=[line.number for i, line in enumerate(lines[:first]) if i != top],
+        subheader=tuple(sorted({cell for row in subheaders for cell in row} - {""})),
     )
 
 
@@ -211,60 +252,53 @@ def sheet_table(
         options,
         unit=unit,
         padding=start.padding,
+        subheader=start.subheader,
     )
     if start.skipped:
         numbers = ", ".join(map(str, start.skipped))
         units = f"{unit}s" if len(start.skipped) > 1 else unit
-        table.note(f"{name}: skipped {units} {numbers}, taken for a title, notes or units.")
+        table.note(
+            f"{name}: skipped {units} {numbers}, taken for a title, notes or more of the header."
+        )
     cells = [cell for line in head if line.number >= start.first_line for cell in line.cells][:2000]
-    table.decimal = options.decimal or evident_decimal(cells)
-    if table.decimal is None and (doubtful := next(filter(is_ambiguous, cells), None)):
-        table.decimal = likely_decimal if "," in doubtful else "."
-        if "," in doubtful or likely_decimal == ",":
-            value = parse_number(doubtful, table.decimal)
-            table.note(
-                f'{name}: "{doubtful}" is read as {value:g}. If it is not, use '
-                + option("decimal")
-                + "."
-            )
-    table.decimal = table.decimal or likely_decimal
+    table.first_words, table.likely_decimal = cells.copy, likely_decimal
     return table
 
 
 def _data_rows(table: Table, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """The chunks without empty rows, repeats of the header, or a last row of totals."""
-    held = None
+    held: list[Chunk] = []  # the last with a filled row, and any after it
     for chunk in chunks:
-        chunk = _without(chunk, _rows_of(chunk, [""] * len(table.names)))
         if table.has_header and len(table.names) > 1:
-            chunk = _without(chunk, _rows_of(chunk, table.names))
-        if len(chunk.lines):
-            if held:
-                yield held
-            held = chunk
-    if held and _ends_in_total(held):
-        table.note(f"{table.name}: skipped {table.unit} {held.lines[-1]}, a row of totals.")
-        held = _without(held, held.lines == held.lines[-1])
-    if held:
-        yield held
+            chunk = chunk.without(_rows_of(chunk, table.names))
+        empty = _rows_of(chunk, [""] * len(table.names))
+        if not empty.all():
+            yield from held
+            held = []
+        chunk = chunk if table.keeps_empty_rows else chunk.without(empty)
+        held += [chunk] if len(chunk.lines) else []
+    if not held:
+        return
+    last = held[0]
+    trailing = np.logical_and.accumulate(_rows_of(last, [""] * len(table.names))[::-1])[::-1]
+    if trailing.sum() + sum(len(chunk.lines) for chunk in held[1:]) > 1 and not trailing.all():
+        held = [last := last.without(trailing)]  # A spreadsheet's unused rows.
+    if _ends_in_total(last):
+        table.note(f"{table.name}: skipped {table.unit} {last.lines[-1]}, a row of totals.")
+        held = [last.without(last.lines == last.lines[-1])]
+    yield from held
 
 
 def _rows_of(chunk: Chunk, words: list[str]) -> np.ndarray:
     same = np.ones(len(chunk.lines), bool)
     for cells, word in zip(chunk.columns, words, strict=True):
         if isinstance(cells, np.ndarray):
-            same &= np.isnan(cells) & (word == "")
+            same &= (cells != cells) & (word == "")
         else:
             same &= among(cells, text_cells([word]))
         if not same.any():
             break
     return same
-
-
-def _without(chunk: Chunk, unwanted: np.ndarray) -> Chunk:
-    if not unwanted.any():
-        return chunk
-    return Chunk([select(cells, ~unwanted) for cells in chunk.columns], chunk.lines[~unwanted])
 
 
 def _ends_in_total(chunk: Chunk) -> bool:

@@ -14,7 +14,21 @@ _PERSONAL_NAME = re.compile(
     r"(?:first|last|given|family|full|middle|nick|sur|user|fore)name$"
     r"|(?:^|street|home|mail|ip)address$|^name$"
 )
-_PERSONAL_NUMBER = re.compile(r"(?:ssn|socialsecurity|passport|iban|phone)(?:no|nr|num|number)?$")
+_PERSONAL_NUMBER = re.compile(
+    r"(?:ssn|socialsecurity|passport|iban|phone|mobile|tele?fon[eo]?|whatsapp"
+    r"|^(?:tel|cell|fax|contact|handy))(?:no|nr|num|number)?$"
+)
+# Words that only happen to end in "id".
+_WORD_IN_ID = re.compile(
+    r"(?:[aou]id|acid|[ou]bid|^bid|^[klm]id|[bg]rid|[aeiou][dgm]id|[aoi]lid|[aie]pid|[aio]vid|arid)$"
+)
+_COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "number", "key", "unnamed", "serial", "num"}
+_COUNTER_WORDS |= {"rownames", "instant", "obs", "observation", "case", "record", "entry", "sno"}
+_COUNTER_WORDS |= {"", "i", "line", "seq", "sl", "sr", "sn", "nummer", "numero", "column"}
+_QUANTITY = re.compile(
+    r"\b(?:[xtn]\b|age\b|time|step|year|month|week|day|hour|minute|second|temp|degree|celsius|angle|speed"
+    r"|distance|depth|height|length|size|weight|dose|volt|level|percent|pressure)(?:s|[a-z]{3,})?\b"
+)
 _MANY_DIGITS = re.compile(r"\D*(?:\d\D*){6,}")
 _PEOPLE = {"patient", "customer", "client", "user", "person", "student", "pupil", "employee"}
 _PEOPLE |= {"member", "participant", "respondent", "applicant", "donor", "guest", "passenger"}
@@ -32,11 +46,48 @@ def name_words(name: str) -> list[str]:
 
 def is_id_name(name: str) -> bool:
     words = name_words(name)
-    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+    is_run_together = words[-1].endswith("id") and not _WORD_IN_ID.search(words[-1])
+    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS or is_run_together
 
 
 def ends_as_id(name: str) -> bool:
     return "".join(name_words(name)).endswith(tuple(_ID_ENDINGS)) or is_id_name(name)
+
+
+def counts_up(filled: Floats) -> bool:
+    """From 0 or 1. Rows without a target may have left holes in the count."""
+    is_dense = len(filled) >= 10 and filled[0] in (0, 1) and filled[-1] < 1.25 * len(filled)
+    return bool(is_dense and (np.diff(filled) > 0).all() and not (filled % 1).any())
+
+
+def is_named_as_quantity(name: str) -> bool:
+    return bool(_QUANTITY.search(" ".join(name_words(name))))
+
+
+def why_an_id(name: str, whole: Floats) -> str:
+    """The reason to take these whole numbers for ids, if there is one."""
+    words, different = name_words(name), len(np.unique(whole))
+    if different <= 0.9 * len(whole) or not np.isfinite(whole).all():
+        return ""
+    if is_id_name(name):
+        return "an id"
+    if is_named_as_quantity(name) or len(whole) < 10:
+        return ""
+    # Phone and account numbers are long, and all as long. So are Unix times.
+    low, high = whole.min(), whole.max()
+    is_unix_time = any(1e9 * unit < low and high < 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    if low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}") and not is_unix_time:
+        is_round = (whole % 100 == 0).mean() > 0.5
+        return "an id" if not is_round and (ends_as_id(name) or low >= 1e9) else ""
+    is_counter = words[-1] in _COUNTER_WORDS or ends_as_id(name)
+    is_shuffled_count = different == len(whole) and high - low < 1.25 * len(whole)
+    if words in ([""], ["column"]) and name != "column_1":
+        is_shuffled_count = False
+    return "row numbers" if is_counter and (counts_up(whole) or is_shuffled_count) else ""
+
+
+def are_names_or_contacts(words: Sequence[str]) -> bool:
+    return _mostly(_FULL_NAME, words) or _mostly(_CONTACT, words)
 
 
 def _names_one_of(name: str, nouns: set[str]) -> bool:

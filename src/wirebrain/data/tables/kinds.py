@@ -1,14 +1,16 @@
 """Guessing what one column holds, and whether a model can learn from it."""
 
 import re
+from collections import Counter
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
+from wirebrain.data.tables.amounts import Amounts, parse_amount, read_amounts, usual_sizes
 from wirebrain.data.tables.cells import (
     Cells,
-    Flags,
     Floats,
     Integers,
     distinct,
@@ -16,12 +18,26 @@ from wirebrain.data.tables.cells import (
     spell,
     spelt,
 )
-from wirebrain.data.tables.dates import is_date
-from wirebrain.data.tables.identifiers import is_id_name, name_words
+from wirebrain.data.tables.dates import is_date, middle_year
+from wirebrain.data.tables.identifiers import (
+    are_names_or_contacts,
+    is_id_name,
+    name_words,
+    why_an_id,
+)
 from wirebrain.data.tables.labels import count_labels, label_order
 from wirebrain.data.tables.layout import Column
-from wirebrain.data.tables.numerals import NUMBER_GAPS, parse_number, shared_unit
+from wirebrain.data.tables.lists import (
+    MOST_OPTIONS,
+    are_lists,
+    count_options,
+    read_lists,
+    usual_separator,
+)
+from wirebrain.data.tables.numerals import NUMBER_GAPS, is_gap
+from wirebrain.data.tables.spelling import ColumnCells, dates_of, numbers_of, tell_of_dress
 from wirebrain.data.tables.table import Table
+from wirebrain.data.tables.texts import Texts, read_texts, words_in
 from wirebrain.errors import DataError, counted
 from wirebrain.messages import option
 
@@ -30,8 +46,6 @@ FREQUENT = 5  # Rows that a category needs in a column whose words seldom repeat
 _NINES = re.compile(r"-?99+(\.9+)?")
 _USEFUL_SHARE = 0.1
 _SAMPLE = 1000
-_COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "number", "key", "unnamed", "serial"}
-_AXIS_WORDS = {"x", "t", "n", "time", "step", "year", "month", "week", "day", "hour", "age"}
 
 
 class Found(NamedTuple):
@@ -40,6 +54,7 @@ class Found(NamedTuple):
     column: Column
     values: Floats
     notices: tuple[str, ...] = ()
+    texts: Texts = MappingProxyType({})
 
 
 def _sample(cells: Cells) -> list[str]:
@@ -49,48 +64,89 @@ def _sample(cells: Cells) -> list[str]:
     return [words[code] for code in filled[:: len(filled) // _SAMPLE + 1]]
 
 
-def are_numbers(cells: Cells, values: Floats, strays: Flags) -> bool:
-    """Are the words among these numbers mistakes, and not categories such as "3+"?"""
-    words, numbers = int(strays.sum()), int((~np.isnan(values)).sum())
+def are_numbers(cells: Cells, amounts: Amounts) -> bool:
+    """Are the words among these numbers mistakes, and not categories such as "3+" or "<18"?"""
+    values, strays = amounts.values, amounts.strays
+    if not (strays.any() or amounts.marked.any()):
+        return True
+    has_few_levels = len(np.unique(values)) <= 10
+    strays = strays | amounts.marked if has_few_levels else strays
+    words, numbers = int(strays.sum()), int((~np.isnan(values) & ~strays).sum())
     if words <= 1:
         return words == 0 or numbers > 1
-    if len(np.unique(values)) <= 10:
+    if has_few_levels:
         return words <= 0.01 * numbers
     few_spellings = len(distinct(select(cells, strays))[0]) <= 3
     return words <= 0.1 * numbers or (few_spellings and words < numbers)
+
+
+def _likely_kind(name: str, cells: Cells) -> str:
+    if isinstance(cells, np.ndarray):
+        return "date" if cells.dtype.kind == "M" or _are_numbered_dates(name, cells) else "number"
+    sample = _sample(cells)
+    counts = Counter(sample)
+    if 2 * sum(count for word, count in counts.items() if parse_amount(word)) >= len(sample):
+        return "date" if _are_numbered_dates(name, cells) else "number"
+    if sum(n for word, n in counts.items() if is_date(word)) >= max(
+        0.8 * len(sample) - 1, len(sample) / 2
+    ):
+        return "date"
+    if are_lists(sample, usual_separator(sample)):
+        return "list"
+    return "text" if _is_prose(cells, sample) else "category"
+
+
+def _is_prose(cells: Cells, sample: list[str]) -> bool:
+    """Are there so many phrases that occur once that only their words can be learnt?"""
+    if sum(words_in(each) >= 2 for each in sample) < 0.25 * len(sample):
+        return False
+    written, codes = distinct(cells)
+    counts = np.bincount(codes)
+    rare = [written[k] for k in np.flatnonzero(counts < 3)]
+    if len(written) <= 12 or len(rare) < 0.2 * len(codes) * (1 - _gap_share(written, counts)):
+        return False
+    rare = rare[:: len(rare) // _SAMPLE + 1]
+    return bool(np.mean(list(map(words_in, rare))) >= 2) and not are_names_or_contacts(rare)
+
+
+def _gap_share(words: list[str], counts: Integers) -> float:
+    return float(counts[list(map(is_gap, words))].sum() / counts.sum())
+
+
+def number_column(source: ColumnCells, role: str) -> tuple[Column, Amounts]:
+    amounts, decimal = numbers_of(source)
+    if isinstance(source.cells, np.ndarray):  # then the file's numbers were plain, or had types
+        decimal = source.table.decimal
+    name, sizes = source.table.names[source.place], usual_sizes(amounts.values)
+    return Column(name, "number", role, decimal=decimal, unit=amounts.unit, sizes=sizes), amounts
 
 
 def guess_column(
     table: Table, index: int, cells: Cells, lines: Integers, kind: str | None
 ) -> Found:
     """Read a column as the given kind, which then makes it an input, or as the one that fits."""
-    name = table.names[index]
-    if kind == "id":
+    name, source = table.names[index], ColumnCells(table, index, cells, lines)
+    guessed = kind or _likely_kind(name, cells)
+    if guessed == "id":
         return Found(Column(name, "id", "id", "an id"), distinct(cells)[1].astype(np.float64))
-    guessed = kind
-    if kind is None and isinstance(cells, np.ndarray):
-        guessed = "date" if cells.dtype.kind == "M" else "number"
-    elif kind is None:
-        sample = _sample(cells)
-        numbers = {word for word in set(sample) if parse_number(word) is not None}
-        dates = set(filter(is_date, set(sample)))
-        if 2 * sum(word in numbers for word in sample) >= len(sample) or shared_unit(sample):
-            guessed = "number"
-        elif sum(word in dates for word in sample) >= max(0.8 * len(sample) - 1, len(sample) / 2):
-            guessed = "date"
-
-    if kind is None and guessed == "number" and _holds_numbered_dates(table, name, cells):
-        guessed = "date"
-
-    day_first = None
+    if guessed == "text":
+        values, texts = read_texts(cells)
+        return Found(
+            Column(name, "text", "input", has_gaps=bool(np.isnan(values).any())), values, (), texts
+        )
+    if guessed == "list":
+        return _list(name, cells)
+    if guessed == "category":
+        return _words(name, cells, forced=kind is not None)
     if guessed == "date":
-        values, strays, day_first = table.dates(index, cells, lines, None, None)
-    elif guessed == "number":
-        values, strays = table.numbers(cells)
-    if guessed not in ("date", "number") or (
-        kind is None and guessed == "number" and not are_numbers(cells, values, strays)
-    ):
-        return _words(table, name, cells, forced=kind is not None)
+        values, strays, *_, day_first = dates_of(source)
+        column = Column(name, "date", "input", day_first=day_first, year=middle_year(values))
+    else:
+        column, amounts = number_column(source, "input")
+        if kind is None and not are_numbers(cells, amounts):
+            return _words(name, cells, forced=False)
+        tell_of_dress(source, amounts)
+        values, strays = amounts.values, amounts.strays
 
     gaps = np.isnan(values)
     notice = ""
@@ -101,8 +157,7 @@ def guess_column(
                 f"{notice} No cell in it is. Give it another kind with " + option("kinds") + "."
             )
         notice += " It counts as a gap."
-    column = Column(name, guessed, "input", has_gaps=bool(gaps.any()), day_first=day_first)
-    found = Found(column, values, (notice,) if notice else ())
+    found = Found(replace(column, has_gaps=bool(gaps.any())), values, (notice,) if notice else ())
     if kind is None:
         found = without_missing_code(found) if guessed == "number" else found
         found = found._replace(
@@ -111,9 +166,27 @@ def guess_column(
     return found
 
 
+def _list(name: str, cells: Cells) -> Found:
+    separator = usual_separator(_sample(cells))
+    column = Column(name, "list", "input", separator=separator)
+    counts = count_options(cells, separator)
+    options = list(counts)
+    if len(options) > MOST_OPTIONS:  # what a few wrote under "Other" need not stand in the way
+        options = [each for each in options if counts[each] > 1]
+    if (
+        not 0 < len(options) <= MOST_OPTIONS
+        or sum(map(counts.__getitem__, options)) < 0.8 * counts.total()
+    ):
+        values, texts = read_texts(cells, separator)
+        return Found(replace(column, has_gaps=bool(np.isnan(values).any())), values, (), texts)
+    categories = tuple(sorted(options, key=label_order))
+    column = replace(column, categories=categories, has_rare=len(options) < len(counts))
+    return Found(column, read_lists(cells, separator, column.vocabulary)[0])
+
+
 def without_missing_code(found: Found) -> Found:
     """Make gaps of a run of nines, such as -999, that lies far from all other values."""
-    column, values, notices = found
+    column, values, notices, _ = found
     for code in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
         if not _NINES.fullmatch(spell(code)):
             continue
@@ -132,15 +205,19 @@ def without_missing_code(found: Found) -> Found:
                 + " to read a number."
             )
             column = replace(column, has_gaps=column.role == "input", missing_code=code)
-            return Found(column, np.where(values == code, np.nan, values), (*notices, about))
+            return Found(
+                replace(column, sizes=usual_sizes(others)),
+                np.where(values == code, np.nan, values),
+                (*notices, about),
+            )
     return found
 
 
-def _holds_numbered_dates(table: Table, name: str, cells: Cells) -> bool:
+def _are_numbered_dates(name: str, cells: Cells) -> bool:
     """Is this a column named as a date, saved as 20240131 or as a spreadsheet's count of days?"""
     if "date" not in name_words(name):
         return False
-    values = table.numbers(cells)[0]
+    values = read_amounts(cells, ".").values
     values = values[~np.isnan(values)]
     if len(values) and ((values > 20_000) & (values < 60_000)).all():
         return True
@@ -161,27 +238,18 @@ def _judge_values(column: Column, filled: Floats) -> Column:
         return left_out(column, "the same in every row")
     if column.kind == "date" or len(filled) < 3 or (filled != np.floor(filled)).any():
         return column
-    if is_id_name(column.name) and len(np.unique(filled)) > 0.9 * len(filled):
-        return replace(column, role="id", reason="an id")
-    words = name_words(column.name)
-    if not np.isfinite(filled).all() or _AXIS_WORDS.intersection(words):
-        return column
-    # Rows without a target may have left holes in the count.
-    dense = np.ptp(filled) < 1.25 * len(filled)
-    counts_up = dense and filled[0] in (0, 1) and len(filled) >= 10 and (np.diff(filled) > 0).all()
-    named = words[-1] in _COUNTER_WORDS or (words == ["column"] and column.name == "column_1")
-    if counts_up or (named and dense and 10 <= len(filled) == len(np.unique(filled))):
-        return replace(column, role="id", reason="row numbers")
+    if reason := why_an_id(column.name, filled):
+        return replace(column, role="id", reason=reason)
     return column
 
 
-def _words(table: Table, name: str, cells: Cells, forced: bool) -> Found:
+def _words(name: str, cells: Cells, forced: bool) -> Found:
     words, codes = distinct(cells)
     if not forced and len(words) > max(0.9 * len(codes), _SAMPLE):
         # Spares comparing a million spellings.
         column = _without_categories(Column(name, "text", "unused"), cells, unique=True)
         return Found(column, codes.astype(np.float64))
-    counts = count_labels(cells, table.decimal)
+    counts = count_labels(cells)
     filled = counts.total()
     listed = sorted(counts, key=lambda word: (-counts[word], word))[:MOST_CATEGORIES]
     few = len(counts) <= FEW_CATEGORIES and (2 * len(counts) <= filled or len(counts) <= 12)
@@ -203,7 +271,7 @@ def _words(table: Table, name: str, cells: Cells, forced: bool) -> Found:
         has_many=len(listed) > FEW_CATEGORIES,
         has_rare=len(listed) < len(counts),
     )
-    values = column.vocabulary.codes(cells, table.decimal, loosely=False)
+    values = column.vocabulary.codes(cells, loosely=False)
     if forced:
         return Found(column, values)
     if not counts:
@@ -220,11 +288,11 @@ def _without_categories(column: Column, cells: Cells, unique: bool) -> Column:
     wordy = 2 * sum(" " in word for word in sample) > len(sample)
     if is_id_name(column.name) or (unique and not wordy):
         return replace(column, role="id", reason="an id")
-    return left_out(column, "free text" if wordy else "too many different values")
+    return left_out(column, "too many different values")
 
 
-def every_category(table: Table, cells: Cells) -> Floats:
+def every_category(cells: Cells) -> Floats:
     """A code for each category, however rare, and NaN for a gap."""
-    labels = sorted(count_labels(cells, table.decimal), key=label_order)
+    labels = sorted(count_labels(cells), key=label_order)
     vocabulary = Column("", "category", "unused", categories=tuple(labels)).vocabulary
-    return vocabulary.codes(cells, table.decimal, loosely=False)
+    return vocabulary.codes(cells, loosely=False)

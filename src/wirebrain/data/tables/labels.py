@@ -3,15 +3,17 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from wirebrain.data.sorting import natural_order
 from wirebrain.data.tables.cells import Cells, Floats, distinct, spell
-from wirebrain.data.tables.numerals import GAPS, parse_number
+from wirebrain.data.tables.numerals import is_gap, parse_number
 
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_WHOLE = re.compile(r"-?\d+(?:[.,]0{1,2})?")
 
 
 def tidy(word: str) -> str:
@@ -23,11 +25,11 @@ def name_key(name: str) -> str:
     return re.sub(r"^'|[\s_]+|(?<=\w)[-.](?=[^\W\d])", "", tidy(name).casefold())
 
 
-def label_key(word: str, decimal: str = ".") -> str:
+def label_key(word: str) -> str:
     """Equal for spellings that are surely one category. "011" and "11", or "A" and "a", differ."""
     word = tidy(word)
     if not word.isdigit() and not word.startswith("+"):
-        number = parse_number(word, decimal)
+        number = parse_number(word)
         if number is not None and abs(number) < 2**53:
             return spell(number + 0.0)
     folded = word.casefold()
@@ -39,16 +41,28 @@ def _loose_key(word: str) -> str:
     return key.lstrip("0") or "0" if key.isdigit() else _TRUTHS.get(key, key)
 
 
+@lru_cache(maxsize=2**14)
 def label_order(word: str) -> tuple[bool, float, object]:
     """A sort key: numbers by value, then words, with "a2" before "a10"."""
     number = parse_number(word)
     return number is None, number or 0.0, natural_order(word)
 
 
-def count_labels(cells: Cells, decimal: str | None) -> Counter[str]:
+@lru_cache(maxsize=2**14)  # the columns of a wide table often share their categories
+def _distinct_key(word: str) -> str:
+    """Within one column, 1 and 1.0 are one label. But 3.1 and 3.10 are two, as are 3- and -3."""
+    key = label_key(word)
+    is_other_number = parse_number(word) is not None and not _WHOLE.fullmatch(word)
+    return tidy(word).replace(",", ".") if is_other_number else key
+
+
+def count_labels(cells: Cells) -> Counter[str]:
     """How often each category occurs, under its commonest spelling. Gaps are not counted."""
     words, codes = distinct(cells)
-    counts = np.bincount(codes, minlength=len(words)).tolist()
+    return count_spellings(words, np.bincount(codes, minlength=len(words)).tolist())
+
+
+def count_spellings(words: Sequence[str], counts: Sequence[int]) -> Counter[str]:
     # Among two-letter codes, NA is Namibia or North America.
     short_codes = sum(
         len(w) == 2 and w.isalpha() and w.isupper() for w in set(words) - {"NA", "NO"}
@@ -57,8 +71,8 @@ def count_labels(cells: Cells, decimal: str | None) -> Counter[str]:
     spellings: dict[str, str] = {}
     labels: Counter[str] = Counter()
     for count, word in sorted(zip(counts, words, strict=True), reverse=True):
-        if word.lower() not in GAPS or (word == "NA" and na_is_word):
-            labels[spellings.setdefault(label_key(word, decimal or "."), word)] += count
+        if not is_gap(word) or (word == "NA" and na_is_word):
+            labels[spellings.setdefault(_distinct_key(word), word)] += count
     return labels
 
 
@@ -67,24 +81,32 @@ class Vocabulary:
 
     def __init__(self, categories: Sequence[str]) -> None:
         self.exact = {word: index for index, word in enumerate(categories)}
-        self._same = {label_key(word): index for word, index in self.exact.items()}
-        self._alike: dict[str, int] = {}
-        for word, index in self.exact.items():
-            key = _loose_key(word)
-            self._alike[key] = -1 if key in self._alike else index
 
-    def find(self, word: str, decimal: str | None = None, loosely: bool = True) -> float:
+    def _by(self, key_of: Callable[[str], str]) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for word, index in self.exact.items():
+            key = key_of(word)
+            found[key] = -1 if key in found else index
+        return found
+
+    @cached_property
+    def _ever_looser(self) -> list[tuple[Callable[[str], str], dict[str, int]]]:
+        return [(key_of, self._by(key_of)) for key_of in (_distinct_key, label_key, _loose_key)]
+
+    def find(self, word: str, loosely: bool = True) -> float:
         """The category's index, NaN for a gap, or -1."""
         if word in self.exact:
             return self.exact[word]
-        if word.lower() in GAPS:
+        if is_gap(word):
             return np.nan
-        index = self._same.get(label_key(word, decimal or "."), -1)
-        return self._alike.get(_loose_key(word), -1) if index < 0 and loosely else index
+        for key_of, indices in self._ever_looser[: None if loosely else 1]:
+            if (index := indices.get(key_of(word), -1)) >= 0:
+                return index
+        return -1
 
-    def codes(self, cells: Cells, decimal: str | None, loosely: bool = True) -> Floats:
+    def codes(self, cells: Cells, loosely: bool = True) -> Floats:
         words, codes = distinct(cells)
-        return np.array([self.find(word, decimal, loosely) for word in words], np.float64)[codes]
+        return np.array([self.find(word, loosely) for word in words], np.float64)[codes]
 
 
 class LabelLists:

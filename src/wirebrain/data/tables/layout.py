@@ -1,18 +1,23 @@
 """What a model remembers of its table: each column's kind and role, and none of the rows."""
 
+import codecs
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wirebrain.data.tables.cells import Floats, Integers
+from wirebrain.data.tables.amounts import HOURS, MINUTES
+from wirebrain.data.tables.cells import Floats, Integers, spell
 from wirebrain.data.tables.labels import Vocabulary
-from wirebrain.errors import FileError
+from wirebrain.data.tables.lists import MOST_OPTIONS, SEPARATORS
+from wirebrain.data.tables.texts import texts_of
+from wirebrain.errors import FileError, shortened
 
-KINDS = ("number", "category", "date", "id")
+KINDS = ("number", "category", "date", "text", "list", "id")
 _CHOICES = {
-    "kind": (*KINDS, "text"),
+    "kind": KINDS,
     "role": ("input", "target", "id", "unused"),
     "label_type": ("text", "int", "float", "bool"),
 }
@@ -34,6 +39,21 @@ class Column:
     source: str = ""
     label: str = ""
     missing_code: float | None = None  # A number that stands for a gap, such as -999.
+    # How numbers were spelt, and about how small and how large they got.
+    decimal: str = ""
+    unit: str = ""
+    sizes: tuple[float, ...] = ()
+    year: int | None = None  # The middle of its dates.
+    separator: str = ""  # Between the options of a list.
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind in ("number", "date")
+
+    @property
+    def is_hashed(self) -> bool:
+        """Whether its values stand for texts, of whose words a model keeps only hashes."""
+        return self.kind == "text" or (self.kind == "list" and not self.categories)
 
     @cached_property
     def labels(self) -> tuple[Any, ...]:
@@ -42,10 +62,26 @@ class Column:
             return tuple(word.lower() in ("true", "1") for word in self.categories)
         return tuple(map({"int": int, "float": float}.get(self.label_type, str), self.categories))
 
-    def spelt(self, value: float) -> str:
-        """A value as read, in the words of this column."""
+    def as_written(self, number: float) -> str:
+        """With the column's own decimal mark and unit, so that it would be read back the same."""
+        if self.unit in (HOURS, MINUTES):
+            clock = spell(timedelta(hours=number if self.unit == HOURS else number / 60))
+            return clock.removesuffix(":00") if self.unit == HOURS else clock.removeprefix("0:")
+        digits = f"{100 * number if self.unit == '%' else number:.15g}"
+        return digits.replace(".", self.decimal or ".") + "%" * (self.unit == "%")
+
+    def ticked(self, value: float) -> list[str]:
+        """The options in a value of a list."""
+        return [option for k, option in enumerate(self.categories) if int(value) >> k & 1]
+
+    def spelt(self, value: float, row: Any = None) -> str:
+        """A value as read, in the words of this column. A text is found through its `row`."""
         if np.isnan(value):
             return "(gap)"
+        if self.is_hashed:
+            return '"' + shortened(texts_of(row)[value].written, 60) + '"'
+        if self.kind == "list":
+            return ", ".join(self.ticked(value)) or "(none)"
         if self.kind == "category":
             return self.categories[int(value)] if value >= 0 else "(other)"
         if self.kind == "date" and abs(value) < 1e7:
@@ -65,6 +101,8 @@ class Layout:
     columns: tuple[Column, ...]
     has_header: bool = True
     label_separator: str = ""
+    encoding: str = ""  # The code page of the training file, if it had one.
+    subheader: tuple[str, ...] = ()  # The cells of the rows that it had below its header.
 
     @cached_property
     def inputs(self) -> tuple[Column, ...]:
@@ -103,17 +141,26 @@ class Layout:
 
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dicts, for `json.dumps`."""
-        columns = [asdict(c) | {"categories": list(c.categories)} for c in self.columns]
+        columns = [
+            asdict(c) | {"categories": list(c.categories), "sizes": list(c.sizes)}
+            for c in self.columns
+        ]
         return {
             "columns": columns,
             "has_header": self.has_header,
             "label_separator": self.label_separator,
+            "encoding": self.encoding,
+            "subheader": list(self.subheader),
         }
 
     @classmethod
     def from_json(cls, data: Any) -> "Layout":
         try:
-            layout = cls(**{**data, "columns": tuple(map(_column_from_json, data["columns"]))})
+            columns = tuple(map(_column_from_json, data["columns"]))
+            layout = cls(
+                **{**data, "columns": columns, "subheader": _words(data.get("subheader", []))}
+            )
+            _require(layout.encoding == "" or bool(codecs.lookup(layout.encoding)))
             _require(type(layout.has_header) is bool and type(layout.label_separator) is str)
             names = {column.name for column in layout.columns}
             _require(0 < len(names) == len(layout.columns))
@@ -121,7 +168,7 @@ class Layout:
                 if column.source:
                     _require(column.source in names and layout.label_separator != "")
                     _require(column.role == "target" and len(column.categories) == 2)
-        except (TypeError, KeyError, ValueError) as error:
+        except (TypeError, LookupError, ValueError, AttributeError) as error:
             raise FileError(
                 "The model's description of its columns is damaged. Copy or train it again."
             ) from error
@@ -133,10 +180,19 @@ def _require(condition: bool) -> None:
         raise ValueError("not a layout")
 
 
-def _column_from_json(data: Any) -> Column:
-    words = data["categories"]
+def _words(words: Any) -> tuple[str, ...]:
     _require(type(words) is list and all(type(word) is str for word in words))
-    column = Column(**{**data, "categories": tuple(words)})
+    return tuple(words)
+
+
+def _column_from_json(data: Any) -> Column:
+    words, sizes = _words(data["categories"]), tuple(data.get("sizes", ()))
+    column = Column(**{**data, "categories": words, "sizes": sizes})
+    _require(len(sizes) in (0, 2) and all(type(each) is float and each > 0 for each in sizes))
+    _require(column.decimal in ("", ".", ",") and type(column.unit) is str)
+    _require(column.year is None or (type(column.year) is int and 1000 < column.year < 9000))
+    _require(column.separator in (tuple(SEPARATORS) if column.kind == "list" else ("",)))
+    _require(column.kind != "list" or len(words) <= MOST_OPTIONS)
     _require(all(getattr(column, key) in choices for key, choices in _CHOICES.items()))
     _require({type(t) for t in (column.name, column.reason, column.source, column.label)} == {str})
     _require(type(column.has_gaps) is type(column.has_many) is type(column.has_rare) is bool)
@@ -145,7 +201,7 @@ def _column_from_json(data: Any) -> Column:
     _require(len(set(column.labels)) == len(words))
     if column.role == "target":
         _require(column.kind == ("category" if words else "number"))
-    _require(column.role != "input" or column.kind in ("number", "category", "date"))
+    _require(column.role != "input" or column.kind != "id")
     return column
 
 
@@ -154,7 +210,8 @@ class Dataset:
     """Labelled rows, ready for an encoder.
 
     `values` (rows, inputs) holds numbers as they are, dates as days since 1970-01-01 and
-    categories as indices, with NaN for a gap and -1 for a category that is not listed.
+    categories as indices, with NaN for a gap and -1 for a category that is not listed. `lists` and
+    `texts` tell of the other kinds.
     `targets` (rows, targets) holds class indices or numbers, and has no gaps.
     """
 

@@ -11,11 +11,9 @@ import pyarrow.compute as pc
 
 from wirebrain.data.tables.cells import (
     Cells,
-    Flags,
     Floats,
     among,
     as_numpy,
-    distinct,
     select,
     text_cells,
 )
@@ -24,8 +22,10 @@ GAPS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#na"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+_NAMES = frozenset({"Na", "Nan", "Nat"})  # sodium, a province, a person
 # Among words a dash may be a label, as in "+" and "-".
-NUMBER_GAPS = GAPS | {"-", "--", ".", "..", "\N{EN DASH}", "\N{EM DASH}"}
+NUMBER_GAPS = GAPS | {"-", "--", ".", "..", "...", "\N{EN DASH}", "\N{EM DASH}"}
+NUMBER_GAPS |= {":", ": c", ": u", ": z"}  # as statistical offices write them
 _USUAL_GAPS = text_cells([*NUMBER_GAPS, *(gap.upper() for gap in NUMBER_GAPS), "NaN"])
 
 _DRESSED = re.compile(
@@ -36,17 +36,24 @@ _DIGITS = {
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?|,\d+"),
 }
 _PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
-_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?(°?[^\W\d_]{1,8}(?:/[a-z]{1,3})?)")
+_MARKED = re.compile(r"(?<!\d)\d{0,30}[.,]\d[\d.,]{0,30}")
 _LONGEST_NUMBER = 100
+
+
+def is_gap(word: str) -> bool:
+    """Among words."""
+    return word.lower() in GAPS and word not in _NAMES
+
+
+def plainly(word: str) -> str:
+    return word if word.isascii() else unicodedata.normalize("NFKC", word).translate(_PLAIN_MARKS)
 
 
 def parse_number(word: str, decimal: str = ".") -> float | None:
     """The value of a cell, or None. `decimal` settles only spellings such as 1,234."""
     if len(word) > _LONGEST_NUMBER:
         return None
-    if not word.isascii():
-        word = unicodedata.normalize("NFKC", word).translate(_PLAIN_MARKS)
-    word = word.lower()
+    word = plainly(word).lower()
     if word.lstrip("+-") in ("inf", "infinity"):
         return -math.inf if word[0] == "-" else math.inf
     if word.endswith("-"):  # As accounting programs write it.
@@ -78,18 +85,6 @@ def is_ambiguous(word: str) -> bool:
     return parse_number(word, ".") != parse_number(word, ",")
 
 
-def shared_unit(words: Iterable[str]) -> str:
-    """The unit that stands after the number in every filled cell, as in "12 kg", or ""."""
-    unit = ""
-    for word in words:
-        if word.lower() not in NUMBER_GAPS:
-            match = _WITH_UNIT.fullmatch(word)
-            if not match or unit not in ("", match[1]):
-                return ""
-            unit = match[1]
-    return unit
-
-
 def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     """The values, quickly, if every cell is a bare number or a usual gap."""
     if isinstance(cells, np.ndarray):
@@ -109,15 +104,11 @@ def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     return values
 
 
-def read_numbers(cells: Cells, decimal: str | None, certain: bool) -> tuple[Floats, Flags]:
-    """The values, NaN where there is none, and which cells hold a word instead.
-
-    Unless the file's decimal mark is `certain`, what the column itself shows comes first.
-    """
-    if (values := plain_numbers(cells, decimal)) is not None:
-        return values, np.zeros(len(values), bool)
-    words, codes = distinct(cells)
-    mark = (None if certain else evident_decimal(words[:1000])) or decimal or "."
-    values = np.array([parse_number(word, mark) for word in words], np.float64)
-    strays = np.isnan(values) & np.array([w.lower() not in NUMBER_GAPS for w in words], bool)
-    return values[codes], strays[codes]
+def numerals_with_marks(cells: Cells, most: int = 200) -> list[str]:
+    """The digits and marks of some cells that have a point or a comma."""
+    content = cells.buffers()[2]
+    if content is None or not any(mark in content.to_pybytes() for mark in (b".", b",")):
+        return []
+    if len(cells) > most and not any(map(_MARKED.search, cells[:8].to_pylist())):
+        cells = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    return [match[0] for word in cells[:most].to_pylist() if (match := _MARKED.search(word))]

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from wirebrain.data.tables.cells import Floats, Integers, spelt
+from wirebrain.data.tables.cells import Flags, Floats, Integers, spelt, text_cells
 from wirebrain.data.tables.labels import LabelLists, name_key
 from wirebrain.data.tables.layout import Column, Layout
+from wirebrain.data.tables.lists import read_lists
 from wirebrain.data.tables.sources import open_table
+from wirebrain.data.tables.spelling import ColumnCells, dates_of, numbers_of, tell_of_dress
 from wirebrain.data.tables.table import CELLS_PER_CHUNK, Chunk, ReadOptions, Source, Table
+from wirebrain.data.tables.texts import Texts, read_texts, with_texts
 from wirebrain.errors import DataError, NotFoundError, counted, listing, suggestion
 from wirebrain.messages import option
 
@@ -19,11 +24,12 @@ class Rows:
     """A chunk of rows, with `values` as in a `Dataset`.
 
     `targets` has NaN for a gap and -1 for an unseen class, and no columns unless asked for.
+    `ids` are the cells to put beside the answers: those of id columns, or `with_input` of all.
     """
 
     values: Floats
     targets: Floats
-    ids: dict[str, list[str]]
+    ids: dict[str, Any]
     lines: Integers
     notices: list[str]
 
@@ -34,12 +40,21 @@ def read_rows(
     options: ReadOptions | None = None,
     *,
     with_targets: bool = False,
+    with_input: bool = False,
+    with_empty: bool = False,
 ) -> Iterator[Rows]:
-    """One row for each row of `source`, in order. A table with no rows gives one empty chunk."""
-    is_array = type(source) is np.ndarray and not (with_targets or (options and options.header))
+    """One row for each row of `source`, in order. A table with no rows gives one empty chunk.
+
+    `with_empty`, a file's rows of nothing but gaps count too.
+    """
+    is_array = type(source) is np.ndarray and not (
+        with_targets or with_input or (options and options.header)
+    )
     if is_array and (rows := _plain_array(source, layout)):
         return iter((rows,))
-    return RowReader(open_table(source, options, layout), layout, with_targets).rows()
+    table = open_table(source, options, layout)
+    table.keeps_empty_rows = with_empty
+    return RowReader(table, layout, with_targets, with_input).rows()
 
 
 def _plain_array(array: np.ndarray, layout: Layout) -> Rows | None:
@@ -106,88 +121,95 @@ def _match_names(table: Table, layout: Layout) -> dict[str, int]:
 class RowReader:
     """Turns a table's chunks into rows, and says each thing worth saying once."""
 
-    def __init__(self, table: Table, layout: Layout, with_targets: bool) -> None:
-        self.table, self.layout = table, layout
+    def __init__(
+        self, table: Table, layout: Layout, with_targets: bool, with_input: bool = False
+    ) -> None:
+        self.table, self.layout, self.with_input = table, layout, with_input
         self.targets = layout.targets if with_targets else ()
         self.places = match_columns(table, layout, with_targets)
-        self.said: set[tuple[str, str]] = set()
-        self.notices: list[str] = []
-        self.day_first: dict[str, bool | None] = {}
+        self.day_first: dict[int, bool | None] = {}
+        self._said = 0
         self._lists: LabelLists | None = None
+        self._texts: list[Texts] = []
 
     def rows(self) -> Iterator[Rows]:
-        empty = True
-        for chunk in self.table.chunks():
-            empty = False
+        chunks = self.table.chunks()
+        nothing = Chunk([text_cells([])] * len(self.table.names), np.empty(0, np.int64))
+        for chunk in chain([next(chunks, nothing)], chunks):
             values, targets = self._read(self.layout.inputs, chunk), self._read(self.targets, chunk)
-            ids = {name: spelt(chunk.columns[self.places[name]]) for name in self._id_names()}
-            yield Rows(values, targets, ids, chunk.lines, self._news())
-        if empty:
-            values, targets = (
-                np.empty((0, len(self.layout.inputs))),
-                np.empty((0, len(self.targets))),
-            )
-            ids = {name: [] for name in self._id_names()}
-            yield Rows(values, targets, ids, np.empty(0, np.int64), self._news())
+            news, self._said = self.table.notices[self._said :], len(self.table.notices)
+            yield Rows(values, targets, self._copies(chunk), chunk.lines, news)
 
-    def _id_names(self) -> list[str]:
-        return [column.name for column in self.layout.ids if column.name in self.places]
-
-    def _news(self) -> list[str]:
-        about_file = [notice for notice in self.table.notices if self._is_new("", notice)]
-        news, self.notices = about_file + self.notices, []
-        return news
-
-    def _is_new(self, name: str, topic: str) -> bool:
-        new = (name, topic) not in self.said
-        self.said.add((name, topic))
-        return new
+    def _copies(self, chunk: Chunk) -> dict[str, Any]:
+        if not self.with_input:
+            ids = (column.name for column in self.layout.ids if column.name in self.places)
+            return {name: spelt(chunk.columns[self.places[name]]) for name in ids}
+        names = self.table.names[: len(self.table.names) - self.table.padding]
+        return {
+            name: cells if isinstance(cells, np.ndarray) else spelt(cells)
+            for name, cells in zip(names, chunk.columns, strict=False)
+        }
 
     def _read(self, columns: tuple[Column, ...], chunk: Chunk) -> Floats:
-        values = np.empty((len(columns), len(chunk.lines)))
+        values, self._texts = np.empty((len(columns), len(chunk.lines))), []
         for place, column in enumerate(columns):
-            values[place] = self._column(column, chunk)
-        return np.ascontiguousarray(values.T)
+            index = self.places[column.source or column.name]
+            source = ColumnCells(self.table, index, chunk.columns[index], chunk.lines)
+            values[place] = self._column(column, source)
+        found: Floats = with_texts(np.ascontiguousarray(values.T), *self._texts)
+        return found
 
-    def _column(self, column: Column, chunk: Chunk) -> Floats:
-        table, lines, name = self.table, chunk.lines, column.name
-        index = self.places[column.source or name]
-        cells = chunk.columns[index]
+    def _column(self, column: Column, source: ColumnCells) -> Floats:
         if column.source:
-            if self._lists is None or self._lists.cells is not cells:
-                self._lists = LabelLists(cells, self.layout.label_separator)
+            if self._lists is None or self._lists.cells is not source.cells:
+                self._lists = LabelLists(source.cells, self.layout.label_separator)
             return self._lists.holding(column.label)
-        strays = np.zeros(len(lines), bool)
-        if column.kind == "category":
-            values = column.vocabulary.codes(cells, table.decimal)
-            if (values < 0).any() and self._is_new(name, "unseen"):
-                cell = table.cite(index, cells, lines, int((values < 0).argmax()))
-                self.notices.append(
-                    f"{cell}, which training {'seldom or ' if column.has_rare else ''}never saw."
-                )
-        elif column.kind == "date":
-            values, strays, self.day_first[name] = table.dates(
-                index, cells, lines, self.day_first.get(name), column.day_first
-            )
+        strays = None
+        if column.is_hashed:
+            values, texts = read_texts(source.cells, column.separator)
+            self._texts.append(texts)
+        elif column.is_ordered:
+            values, strays = self._ordered(column, source)
         else:
-            values, strays = table.numbers(cells)
+            values = _listed(column, source)
+        if column.role == "input" and not column.has_gaps and (gaps := np.isnan(values)).any():
+            gaps = gaps if strays is None else gaps & ~strays
+            if gaps.any():
+                place = f"{self.table.name}, {self.table.unit} {source.lines[gaps.argmax()]}"
+                notice = f'{place}: column "{column.name}" has a gap, and had none in training.'
+                self.table.note(notice, (source.place, "gap"))
+        return values
+
+    def _ordered(self, column: Column, source: ColumnCells) -> tuple[Floats, Flags]:
+        table, index, cells, lines = source
+        if column.kind == "date":
+            dates = dates_of(source, column, self.day_first.get(index))
+            values, strays = dates.values, dates.strays
+            if not dates.doubtful.any():
+                self.day_first[index] = dates.day_first
+        else:
+            amounts = numbers_of(source, column)[0]
+            tell_of_dress(source, amounts, column)
+            values, strays = amounts.values, amounts.strays
             table.check_finite(index, values, lines)
             if column.missing_code is not None:
                 values = np.where(values == column.missing_code, np.nan, values)
-        gaps = np.isnan(values) & ~strays
-        if strays.any() and self._is_new(name, "stray"):
+        if strays.any():
             notice = table.about_strays(index, cells, lines, strays, column.kind)
             if strays.sum() >= 3 and np.isnan(values).all() and not column.has_gaps:
                 raise DataError(f"{notice} In training it held {column.kind}s. Check the columns.")
-            self.notices.append(f"{notice} It counts as a gap.")
-        if (
-            column.role == "input"
-            and not column.has_gaps
-            and gaps.any()
-            and self._is_new(name, "gap")
-        ):
-            self.notices.append(
-                f'{table.name}, {table.unit} {lines[gaps.argmax()]}: column "{name}" has a gap, '
-                "and had none in training."
-            )
-        return values
+            table.note(f"{notice} It counts as a gap.", (index, "stray"))
+        return values, strays
+
+
+def _listed(column: Column, source: ColumnCells) -> Floats:
+    """A category, or a list of options."""
+    if column.kind == "list":
+        values, unseen = read_lists(source.cells, column.separator, column.vocabulary)
+    else:
+        unseen = (values := column.vocabulary.codes(source.cells)) < 0
+    if unseen.any():
+        what = "with an option that" if column.kind == "list" else "which"
+        seldom = "seldom or " if column.has_rare else ""
+        source.note("unseen", unseen, f", {what} training {seldom}never saw.")
+    return values

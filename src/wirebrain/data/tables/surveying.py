@@ -13,6 +13,7 @@ from wirebrain.data.tables.layout import KINDS, Column, Dataset, Layout
 from wirebrain.data.tables.numerals import plain_numbers
 from wirebrain.data.tables.table import Table
 from wirebrain.data.tables.targets import Targets, choose_targets, read_label_lists, read_target
+from wirebrain.data.tables.texts import with_texts
 from wirebrain.errors import DataError, OptionError, counted, listing
 from wirebrain.messages import option
 
@@ -40,6 +41,9 @@ def survey(
     kept = _positions(table, keep)
     forced = {table.position(name): kind for name, kind in (kinds or {}).items()}
     _check_choices(table, targets, ignored, forced)
+    forced = {i: kind for i, kind in table.kinds.items() if not (task and i in targets)} | forced
+    if table.origin is not None and table.origin not in targets:
+        ignored.add(table.origin)
 
     unread = ignored - set(kept.values())
     ignored_ids = {index for index in unread if may_name_groups(table.names[index])}
@@ -69,8 +73,8 @@ def survey(
             continue
         found = guess_column(table, index, cells, lines, forced.get(index))
         if index in kept.values():
-            by_value = found.column.kind in ("number", "date")
-            kept_values[index] = found.values if by_value else every_category(table, cells)
+            by_value = found.column.is_ordered
+            kept_values[index] = found.values if by_value else every_category(cells)
         if index not in ignored and index not in targets:
             if index not in forced:
                 found, repeating = judge_ids(table, index, cells, lines, found, truth)
@@ -85,13 +89,16 @@ def survey(
     strays = [notice for found in (*answers, *inputs.values()) for notice in found.notices]
     strays += [
         f'Column "{found.column.name}" seems to identify people, so it is neither used nor stored. '
-        "If it names something else, use " + option("kinds") + " to read it as a category."
+        "If it names something else, use " + option("kinds") + " to read it as a category or text."
         for found in others.values()
-        if found.column.reason == PEOPLE and found.column.name in ids
+        if found.column.reason == PEOPLE and (found.column.name in ids)
     ]
     return Dataset(
         _layout(table, targets, answers, others, label_separator or ""),
-        _side_by_side([found.values for found in inputs.values()]),
+        with_texts(
+            _side_by_side([found.values for found in inputs.values()]),
+            *(found.texts for found in inputs.values()),
+        ),
         truth,
         lines,
         [*table.notices, *strays, *notices],
@@ -214,10 +221,11 @@ def _take_back(table: Table, others: dict[int, Found], bare: bool) -> None:
     if not has_inputs():
         small = all(not found.column.has_rare for found in others.values())
         if bare or small:
-            restore(kinds=["category", "date"], reasons=None if bare else ["an id", "free text"])
+            reasons = None if bare else ["an id", "too many different values"]
+            restore(kinds=["category", "date"], reasons=reasons)
     if not has_inputs():
         why = "; ".join(f'"{f.column.name}": {f.column.reason}' for f in list(others.values())[:8])
-        hint = f" ({why}). Use one anyway with " + option("kinds")
+        hint = f" ({why}). Use one anyway, as text or a category, with " + option("kinds")
         if not why:
             hint = ". Check " + option("ignore") + " and " + option("separator")
         raise DataError(f"{table.name} has no column to learn from" + hint + ".")
@@ -230,7 +238,7 @@ def _layout(
     for index, found in others.items():
         column = found.column
         if column.role != "input":  # Its categories would be training rows in a saved model.
-            kind = "text" if column.kind == "category" else column.kind
+            kind = column.kind if column.is_ordered else "text"
             column = Column(
                 column.name, "id" if column.role == "id" else kind, column.role, column.reason
             )
@@ -243,7 +251,7 @@ def _layout(
     while len(columns) > len(table.names) - table.padding and columns[-1].reason == "empty":
         columns.pop()
     made = [found.column for found in answers if separator]
-    return Layout((*columns, *made), table.has_header, separator)
+    return Layout((*columns, *made), table.has_header, separator, table.encoding, table.subheader)
 
 
 def _side_by_side(columns: list[Floats]) -> Floats:

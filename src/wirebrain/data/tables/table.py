@@ -2,18 +2,17 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import pyarrow.compute as pc
 
-from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, distinct, spelt
-from wirebrain.data.tables.dates import read_dates
+from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, select, spelt
 from wirebrain.data.tables.labels import name_key
-from wirebrain.data.tables.numerals import read_numbers, shared_unit
-from wirebrain.errors import DataError, NotFoundError, OptionError, counted, suggestion
+from wirebrain.data.tables.numerals import evident_decimal, is_ambiguous, parse_number
+from wirebrain.errors import DataError, NotFoundError, OptionError, counted, shortened, suggestion
 from wirebrain.messages import option
 
 # A path, a DataFrame, a 2-D array, a list of rows, a dict, a list of dicts, or an opened Table.
@@ -56,6 +55,11 @@ class Chunk(NamedTuple):
     columns: list[Cells]
     lines: Integers
 
+    def without(self, unwanted: Flags) -> "Chunk":
+        if not unwanted.any():
+            return self
+        return Chunk([select(cells, ~unwanted) for cells in self.columns], self.lines[~unwanted])
+
 
 @dataclass
 class Table:
@@ -66,8 +70,12 @@ class Table:
     has_header: bool
     chunks: Callable[[], Iterator[Chunk]]
     options: ReadOptions
-    decimal: str | None = None
     unit: str = "row"
+    # Some cells of text, from which to tell the decimal mark.
+    first_words: Callable[[], list[str]] = list
+    likely_decimal: str = "."
+    encoding: str = ""  # If it is a code page.
+    subheader: tuple[str, ...] = ()  # The cells of skipped rows below the header.
     # What was skipped or assumed. Reading to the end may add more.
     notices: list[str] = field(default_factory=list)
     default_targets: Sequence[int] = ()
@@ -75,6 +83,13 @@ class Table:
     label_types: dict[int, str] = field(default_factory=dict)
     # Unnamed columns at the right that look empty, as a separator at each line's end leaves.
     padding: int = 0
+    # The position of a column that says which file each row is from. It is never an input.
+    origin: int | None = None
+    # The kinds of columns, where the file declares them and their cells would mislead.
+    kinds: dict[int, str] = field(default_factory=dict)
+    # Set by a reader that owes an answer to every row, and so to one of nothing but gaps.
+    keeps_empty_rows: bool = False
+    _topics: set[Hashable] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         check_width(self.name, len(self.names))
@@ -109,38 +124,34 @@ class Table:
             )
         return int(column) - 1
 
-    def note(self, notice: str) -> None:
-        if notice not in self.notices:
+    def note(self, notice: str, topic: Hashable = None) -> None:
+        """Only the first notice of a `topic` is kept."""
+        if (topic or notice) not in self._topics:
+            self._topics.add(topic or notice)
             self.notices.append(notice)
 
-    def numbers(self, cells: Cells) -> tuple[Floats, Flags]:
-        """The values, NaN where there is none, and which cells hold a word instead."""
-        certain = self.options.decimal is not None
-        values, strays = read_numbers(cells, self.decimal, certain)
-        if strays.any() and np.isnan(values).all() and (unit := shared_unit(distinct(cells)[0])):
-            self.note(f'{self.name}: the unit "{unit}" is dropped from numbers, not converted.')
-            bare = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(cells, f"{unit}$", ""))
-            return read_numbers(bare, self.decimal, certain)
-        return values, strays
+    @cached_property
+    def shown_decimal(self) -> str | None:
+        """The decimal mark, if an option gives it or the first rows show it."""
+        return self.options.decimal or evident_decimal(self.first_words())
 
-    def dates(
-        self, index: int, cells: Cells, lines: Integers, seen: bool | None, usual: bool | None
-    ) -> tuple[Floats, Flags, bool | None]:
-        """Days, strays and the order: that `seen` earlier in the file, or at worst the `usual`."""
-        order = seen if self.options.day_first is None else self.options.day_first
-        days, strays, order, doubt = read_dates(cells, order)
-        if doubt is None:
-            return days, strays, order
-        unclear = f"{self.cite(index, cells, lines, doubt)}, which could be day or month first."
-        if usual is None:
-            raise DataError(f"{unclear} Say which with " + option("day_first") + ".")
-        self.note(f"{unclear} It is read {'day' if usual else 'month'} first, as in training.")
-        return read_dates(cells, usual)[:3]
+    @cached_property
+    def decimal(self) -> str:
+        """For a column that does not show its own, and that no model knows."""
+        if self.shown_decimal:
+            return self.shown_decimal
+        if not (doubtful := next(filter(is_ambiguous, self.first_words()), None)):
+            return self.likely_decimal
+        mark = self.likely_decimal if "," in doubtful else "."
+        if "," in doubtful or self.likely_decimal == ",":
+            value = parse_number(doubtful, mark)
+            advice = "If it is not, use " + option("decimal") + "."
+            self.note(f'{self.name}: "{doubtful}" is read as {value:g}. ' + advice)
+        return mark
 
     def cite(self, index: int, cells: Cells, lines: Integers, row: int) -> str:
         """The start of a message about one cell."""
-        word = spelt(cells[row : row + 1])[0]
-        shown = word if len(word) <= 40 else word[:40] + "..."
+        shown = shortened(spelt(cells[row : row + 1])[0])
         return f'{self.name}, {self.unit} {lines[row]}: column "{self.names[index]}" has "{shown}"'
 
     def about_strays(

@@ -1,12 +1,10 @@
-"""Text files: their encoding and separator, and their cells a block at a time."""
+"""Text with separators: which one it has, and its cells a block at a time."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -19,90 +17,11 @@ from wirebrain.data.tables.cells import text_cells
 from wirebrain.data.tables.header import HEAD_ROWS, Line, find_start, sheet_table, usual_width
 from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.numerals import parse_number
+from wirebrain.data.tables.strays import StrayLines
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table
-from wirebrain.errors import DataError, FileError, counted
+from wirebrain.data.tables.text_file import BLOCK_SIZE, TextFile
+from wirebrain.errors import DataError, counted
 from wirebrain.messages import option
-
-BLOCK_SIZE = 4 << 20
-LONGEST_LINE = 16 << 20
-# Tables shrink some 3 to 30 times, and sparse ones a few hundred; a bomb, a thousand times.
-MOST_SWELLING = 500
-_ALWAYS_UNPACKED = 64 << 20
-
-
-class TextFile:
-    """A file that may be gzipped, and can be opened as text again and again."""
-
-    def __init__(self, name: str, opener: Callable[[], IO[bytes]], encoding: str | None) -> None:
-        self.name = name
-        self._opener = opener
-        self.encoding = encoding
-        with self._bytes() as (stream, packed):
-            telling = b""
-            while (packed or not (telling or encoding)) and (block := stream.read(BLOCK_SIZE)):
-                if packed and stream.tell() > max(_ALWAYS_UNPACKED, MOST_SWELLING * packed.tell()):
-                    raise FileError(
-                        f"{name} unpacks to over {MOST_SWELLING} times its size. "
-                        "If you trust it, unpack it first."
-                    )
-                if not telling and (not block.isascii() or b"\0" in block):
-                    telling = block + stream.readline(BLOCK_SIZE)
-        # ASCII needs no detection, which would cost a tenth of a second.
-        self.encoding = encoding or (self._detect(telling) if telling else "utf-8")
-
-    def _detect(self, content: bytes) -> str:
-        import chardet
-
-        encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-        found = chardet.detect(content, max_bytes=len(content), include_encodings=encodings)
-        if not found["encoding"]:
-            raise FileError(
-                f"{self.name} does not look like a table. Save it as CSV, xlsx or Parquet or, "
-                "if it is text, name its encoding with " + option("encoding") + "."
-            )
-        return found["encoding"]
-
-    @contextmanager
-    def _bytes(self) -> Iterator[tuple[IO[bytes], IO[bytes] | None]]:
-        """The content and, if that is being unpacked, the file itself."""
-        try:
-            with self._opener() as raw:
-                packed = raw.read(2) == b"\x1f\x8b"
-                raw.seek(0)
-                if packed:
-                    with gzip.open(raw) as unpacked:
-                        yield unpacked, raw  # type: ignore[misc]
-                else:
-                    yield raw, None
-        except (OSError, EOFError, zlib.error) as error:
-            raise FileError(f"Cannot read {self.name}: {error}. Copy or save it again.") from error
-
-    @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        try:
-            with self._bytes() as (stream, _), io.TextIOWrapper(stream, self.encoding) as text:
-                yield text
-        except UnicodeError as error:
-            raise FileError(
-                f"{self.name} is not {self.encoding} text throughout. "
-                "Name its encoding with " + option("encoding") + ", or save it as UTF-8."
-            ) from error
-
-    def line(self, stream: IO[str]) -> str:
-        line = stream.readline(LONGEST_LINE)
-        if len(line) == LONGEST_LINE:
-            raise DataError(
-                f"{self.name} has a line of over {LONGEST_LINE >> 20} MB. Is it really a table?"
-            )
-        return line
-
-    def lines(self, stream: IO[str]) -> Iterator[str]:
-        return iter(lambda: self.line(stream), "")
-
-    def head(self) -> list[str]:
-        with self.open() as stream:
-            text = stream.read(BLOCK_SIZE // 4) + self.line(stream)
-        return list(islice(io.StringIO(text.removeprefix("\ufeff")), 3 * HEAD_ROWS))
 
 
 def _records(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tuple[Line, int]]:
@@ -143,10 +62,8 @@ def _find_separator(lines: list[str]) -> str:
     return " " if aligned else best
 
 
-def open_text(
-    file: TextFile, head: list[str], options: ReadOptions, layout: Layout | None
-) -> Table:
-    separator = options.separator
+def open_text(file: TextFile, options: ReadOptions, layout: Layout | None) -> Table:
+    separator, head = options.separator, file.head
     if head and (declared := re.fullmatch(r'"?sep=([^"\n])"?[,;\s]*', head[0], re.IGNORECASE)):
         separator, head = separator or declared[1], ["\n", *head[1:]]
     mark = separator or _find_separator(head)
@@ -185,23 +102,24 @@ class _Blocks:
         self.file, self.stream, self.table, self.separator = file, stream, table, separator
         self.number = number
         self.width = len(table.names)
-        self.footnote: Line | None = None
+        self.strays = StrayLines(table)
+        self.is_cut_off = False
 
     def chunks(self) -> Iterator[Chunk]:
         # Each column of a block has a fixed cost, so wide tables get larger blocks.
         size = BLOCK_SIZE * min(self.width // 500 + 1, 8)
-        while block := self.stream.read(size) + self.file.line(self.stream):
+        while block := self.file.block(self.stream, size):
+            self.is_cut_off = not block.endswith("\n")
+            if len(block) < size and not self.is_cut_off:
+                block = block.rstrip("\n") + "\n"
             if self.number == 1:
                 block = block.removeprefix("\ufeff")
             count = block.count("\n") + (not block.endswith("\n"))
             yield self._regular(block, count) or self._irregular(block, count)
-        if self.footnote:
-            self.table.note(
-                f"{self.file.name}: skipped the notes from line {self.footnote.number}."
-            )
+        self.strays.finish()
 
     def _regular(self, block: str, count: int) -> Chunk | None:
-        if self.footnote or not self.separator.isascii() or "```" in block[-20:]:
+        if not self.separator.isascii() or "```" in block[-20:]:
             return None
         if '"' in block and (block.count('"') % 2 or self.separator + ' "' in block):
             return None
@@ -224,7 +142,11 @@ class _Blocks:
             return None
         columns = [pc.utf8_trim_whitespace(pa.concat_arrays(c.chunks)) for c in parsed.columns]
         self.number += count
-        return Chunk(columns, np.arange(self.number - count, self.number))
+        self.strays.passed(count)
+        chunk = Chunk(columns, np.arange(self.number - count, self.number))
+        if self.table.keeps_empty_rows and self.width > 1 and "\n\n" in "\n" + block:
+            return chunk.without(np.array([not line for line in block.split("\n")[:count]]))
+        return chunk
 
     def _irregular(self, block: str, count: int) -> Chunk:
         ended = False
@@ -240,7 +162,7 @@ class _Blocks:
             for line, after in _records(lines(), self.separator, self.number):
                 if ended:  # Only an open quotation reads on past the last line.
                     raise _runaway(self.file.name, line.number)
-                if self._is_row(line):
+                if self._is_row(line, is_cut_off=self.is_cut_off and after >= end):
                     rows.append(line)
                 self.number = after
                 if after >= end:
@@ -250,28 +172,37 @@ class _Blocks:
         columns = [text_cells([row.cells[i] for row in rows]) for i in range(self.width)]
         return Chunk(columns, np.array([row.number for row in rows], np.int64))
 
-    def _is_row(self, line: Line) -> bool:
+    def _is_row(self, line: Line, is_cut_off: bool) -> bool:
         cells = line.cells
-        if not any(cells) or (len(cells) == 1 and cells[0].startswith("```")):
+        is_blank = not any(cells) and len(cells) <= 1 < self.width
+        if is_blank or (len(cells) == 1 and cells[0].startswith("```")):
             return False
-        if len(cells) >= self.width - self.table.padding and not any(cells[self.width :]):
-            if self.footnote:
-                raise self._uneven(self.footnote)
+        fits = len(cells) >= self.width - self.table.padding and not any(cells[self.width :])
+        if fits or not any(cells):
             cells.extend([""] * (self.width - len(cells)))
+            self.strays.passed(1)
             return True
         if cells[0].startswith("#"):
             self.table.note(f"{self.file.name}: skipped the comments that begin with #.")
-        elif len(cells) == 1 and " " in cells[0] and re.search(r"[^\W\d]{3}", cells[0]):
-            self.footnote = self.footnote or line
+        elif _is_remark(cells, self.width) or (is_cut_off and len(cells) < self.width):
+            self.strays.skip(line.number, self._uneven(line))
         else:
-            raise self._uneven(line)
+            self.strays.skip(line.number, self._uneven(line), is_row=True)
         return False
 
-    def _uneven(self, line: Line) -> DataError:
-        return DataError(
+    def _uneven(self, line: Line) -> str:
+        return (
             f"{self.file.name}, line {line.number} has {counted(len(line.cells), 'value')}, but "
             f"the table has {counted(self.width, 'column')}. Mend that line, put quotation marks "
             "around text that holds the separator, or name the separator with "
             + option("separator")
             + "."
         )
+
+
+def _is_remark(cells: list[str], width: int) -> bool:
+    """Such as a device's status, or a note below the table."""
+    is_wordy = re.search(r"[^\W\d]{2}|^[-=*_]{3}", cells[0]) is not None
+    return (
+        2 * len(cells) <= width and is_wordy and all(parse_number(cell) is None for cell in cells)
+    )

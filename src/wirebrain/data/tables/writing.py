@@ -1,5 +1,8 @@
-"""CSV output in which no text can run as a spreadsheet formula."""
+"""Answers as CSV, xlsx or Parquet, in which no text can run as a spreadsheet formula."""
 
+import codecs
+import shutil
+import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
@@ -8,14 +11,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from wirebrain.data.folders import suffix_of
 from wirebrain.data.tables.cells import Cells, spell, text_cells
 
 _FORMULA = r"^(\s*[-+=@]|[\t\r])"
-_HARMLESS = r"^[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?$"
-_ROWS_AT_ONCE = 65_536
+_HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+|%)?)?$"
+_ROWS_AT_ONCE, _SPOOLED = 65_536, 16 << 20
+
+Frames = Iterable[Mapping[str, NDArray[Any]]]  # chunks of the same named columns
 
 
-def write_csv(frames: Iterable[Mapping[str, NDArray[Any]]], stream: BinaryIO) -> None:
+def write_table(frames: Frames, stream: BinaryIO, name: str) -> None:
+    """Write a file in the format that its name says. Any other name gets CSV."""
+    if (suffix := suffix_of(name)) in (".xlsx", ".parquet"):
+        from wirebrain.data.tables import typed_writing
+
+        write = typed_writing.write_xlsx if suffix == ".xlsx" else typed_writing.write_parquet
+        write(frames, stream)
+        return
+    # Excel needs a byte-order mark to read accents, but some programs trip over one.
+    with tempfile.SpooledTemporaryFile(_SPOOLED) as spool:
+        write_csv(frames, spool)  # type: ignore[arg-type]
+        spool.seek(0)
+        if not all(map(bytes.isascii, iter(lambda: spool.read(_SPOOLED), b""))):
+            stream.write(codecs.BOM_UTF8)
+        spool.seek(0)
+        shutil.copyfileobj(spool, stream)
+
+
+def write_csv(frames: Frames, stream: BinaryIO) -> None:
     """Write chunks of named columns as one UTF-8 file with one header."""
     for number, frame in enumerate(frames):
         names = list(frame)
@@ -32,9 +56,8 @@ def _text(text: str) -> Any:
 
 def _cells(values: NDArray[Any]) -> Cells:
     if values.dtype.kind not in "iuf":
-        return _guarded(
-            text_cells([v if isinstance(v, str) else spell(v) for v in values.tolist()])
-        )
+        cells = values if values.dtype.kind in "Mm" else values.tolist()
+        return _guarded(text_cells([v if isinstance(v, str) else spell(v) for v in cells]))
     # Built from buffers, because `pa.array` and `pa.scalar` would spend 0.3 s importing pandas.
     buffers = np.packbits(~np.isnan(values), bitorder="little"), np.ascontiguousarray(values)
     kind = pa.from_numpy_dtype(values.dtype)

@@ -1,17 +1,18 @@
 """What the ONNX and C exports share: what they take, and how Python produces it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wirebrain.data.tables import Column
+from wirebrain.data.tables.amounts import HOURS, MINUTES
 from wirebrain.data.tables.numerals import GAPS
 from wirebrain.engine.arrays import Floats
 from wirebrain.engine.plan import Plan, Step
-from wirebrain.errors import FileError, WiringError
-from wirebrain.messages import Notify, warn
+from wirebrain.errors import FileError, OptionError, WiringError, listing
+from wirebrain.messages import Notify, option, warn
 from wirebrain.model.batch import Raw
 from wirebrain.model.kinds import Encoder
 from wirebrain.model.kinds.inputs import ColumnInputs, PixelInputs
@@ -21,10 +22,33 @@ DATES = "days since 1970-01-01 UTC, with the time of day as a fraction"
 GAP_WORDS = tuple(sorted({form for gap in GAPS for form in (gap, gap.upper())} | {"NaN"}))
 
 
+def about_value(column: Column, quoted: Callable[[str], str] = '"{}"'.format) -> str:
+    """What an export takes for a column that is not a category."""
+    if column.kind == "list":
+        options = ", ".join(
+            f"{2**k} for {quoted(word)}" for k, word in enumerate(column.categories)
+        )
+        return f"the sum of {options}"
+    units = {"": "", "%": ", with 5% as 0.05", HOURS: " of hours", MINUTES: " of minutes"}
+    unit = units.get(column.unit, f" of {quoted(column.unit)}")
+    return f"a date, as {DATES}" if column.kind == "date" else f"a number{unit}"
+
+
 def plan_and_weights(model: Model) -> tuple[Plan, Floats]:
     """What there is to export, or the reason why it could not answer."""
     model.check_fit()
     plan, weights = model.brain.plan, model.brain.weights
+    if (
+        hashed := [c.name for c in model.encoder.columns if c.role == "input" and c.is_hashed]
+        if not model.is_bare
+        else []
+    ):
+        raise OptionError(
+            f"This model hashes the words of {listing(hashed)}, which no export can do. Use it "
+            "from Python or the command line, or train one without them, using "
+            + option("ignore")
+            + "."
+        )
     if not np.isfinite(weights).all():
         raise FileError(
             "Some weights are not finite, so this brain cannot be exported. Set them first."

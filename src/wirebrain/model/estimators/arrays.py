@@ -18,11 +18,13 @@ from wirebrain.messages import warn
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.table import TableEncoder
 from wirebrain.model.kinds.table.encoder import head_of
-from wirebrain.model.kinds.table.features import Piece
+from wirebrain.model.kinds.table.features import Piece, in_order
 from wirebrain.model.kinds.table.fitting import plain_pieces
+from wirebrain.model.kinds.table.words import buckets_for, text_piece
 
 MOST_SPARSE_CELLS = 2**28
 FAR_SHARE = 3  # of a column's range; nearer values are routine in the folds of a search
+STREAM_BUCKETS = 2**15
 TELLING_ROWS = 20  # fewer rows say little about the spread of a column
 
 
@@ -118,4 +120,9 @@ def stream_encoder(layout: Layout, first: Batch, bins: int) -> TableEncoder:
         head.scaled_by(*guessed(truth) or head.scaling)
         for head, truth in zip(heads, first.truth.T, strict=True)
     ]
-    return TableEncoder(layout, pieces, targets)
+    for place, buckets in buckets_for(layout, first.raw).items():
+        pieces.append(
+            text_piece(place, layout.inputs[place], first.raw, max(buckets, STREAM_BUCKETS))
+        )
+    pieces, count = in_order(pieces)
+    return TableEncoder(layout, pieces, targets, sparse=count)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -31,12 +32,15 @@ def _add_heads(brain: Brain, encoder: Encoder, *, bias: bool) -> list[Layer]:
 
 def new_net(encoder: Encoder, recipe: Recipe, seed: int) -> Brain:
     brain = Brain(seed=seed)
-    last = encoder.add_body(brain, encoder.add_input(brain, INPUT), recipe)
+    *wide, source = encoder.add_inputs(brain, INPUT)
+    last, firsts = encoder.add_body(brain, source, recipe), list[Layer]()
     for number, size in enumerate(recipe.layers, 1):
         brain.connect(last, last := brain.hidden(f"hidden{number}", size, recipe.activation))
-        last.biases = FIRST_BIAS
-    for head in _add_heads(brain, encoder, bias=True):
+        last.biases, firsts = FIRST_BIAS, firsts or [last]
+    for head in (heads := _add_heads(brain, encoder, bias=True)):
         brain.connect(last, head).weights *= 0.2  # a net starts by answering "no idea"
+    for layer, target in product(wide, firsts or heads):
+        brain.connect(layer, target, 0)  # so an input that training never meets says nothing
     return brain
 
 
@@ -60,9 +64,9 @@ def ensemble_of(nets: Sequence[Brain], encoder: Encoder, seed: int) -> Brain:
     if len(nets) == 1:
         return nets[0]
     brain = Brain(seed=seed)
-    source = encoder.add_input(brain, INPUT)
+    sources = encoder.add_inputs(brain, INPUT)
     stacks = [
-        brain.graft(net, f"{ENSEMBLE}/net{number}", source, frozen=False)
+        brain.graft(net, f"{ENSEMBLE}/net{number}", sources, frozen=False)
         for number, net in enumerate(nets, 1)
     ]
     for head in _add_heads(brain, encoder, bias=False):

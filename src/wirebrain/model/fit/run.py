@@ -79,7 +79,13 @@ class TrainingRun:
                 self._train(self._rote_recipe(), hold_outs, stops_early=False)
                 unlearnt = self._calibrate()
             self._score()
-        if unlearnt and self.scores:
+        if self.data.test and self.options.get("score", True):
+            self.held_out = self._candidates[0].predictor().evaluation(self.data.test.batch)
+            self.scores[:0] = self.held_out.scores(self.data.test.how)
+        scores = [score for score in self.scores if score.target in unlearnt]
+        if scores and all(s.errors[1] < 0.25 * s.as_error(s.guess) for s in scores):
+            notify(f"So few {self.data.noun}s cannot show that this score is more than luck.")
+        elif scores:
             notify(
                 f"On {self.data.noun}s that it had not seen, the model did no better than "
                 f"guessing {listing(unlearnt, 8)}. Do not rely on it for new ones: it needs "

@@ -11,6 +11,7 @@ import numpy as np
 
 from wirebrain.brain import Brain, Layer
 from wirebrain.brain.learn.examples import Feed
+from wirebrain.brain.sparse import Sparse
 from wirebrain.data.tables import Column
 from wirebrain.engine.arrays import Doubles2, Flags, Floats2, Indices
 from wirebrain.errors import OptionError
@@ -22,6 +23,7 @@ from wirebrain.model.options import DATA, KIND_SETTINGS, Option, Options
 from wirebrain.model.recipe import Recipe
 
 GATE = "gate"  # a body's layer of one weight for each input, which training folds into the next
+WIDE = "wide"  # an input layer that is read from sparse rows
 MOST_HELD_FLOATS = 2**23  # larger inputs are encoded as they are needed
 
 
@@ -40,8 +42,13 @@ class Encoder(ABC):
     columns: tuple[Column, ...] = ()  # of the table that it reads, if it reads one
 
     @abstractmethod
-    def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
-        """Stream the rows of a file or of an object in memory, in order."""
+    def read(
+        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
+    ) -> Iterator[Batch]:
+        """Stream the rows of a file or of an object in memory, in order.
+
+        `with_input`, their `ids` are all of the source's columns.
+        """
 
     @abstractmethod
     def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
@@ -51,8 +58,12 @@ class Encoder(ABC):
         """
 
     @abstractmethod
-    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
+    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2 | Sparse:
         """The inputs for these rows, or for all."""
+
+    def entries(self, raw: Raw) -> float:
+        """If inputs are sparse: about how many of a row's are not zero. Otherwise 0."""
+        return 0
 
     @abstractmethod
     def check_raw(self, raw: Raw) -> None:
@@ -65,8 +76,17 @@ class Encoder(ABC):
     @abstractmethod
     def from_json(cls, stored: Any) -> Self: ...
 
-    def add_input(self, brain: Brain, path: str) -> Layer:
-        return brain.input(path, self.width)
+    def describe_kept(self, raw: Raw) -> Any:
+        """What stored rows need besides their array, as plain data."""
+        return None
+
+    def restored_kept(self, raw: Raw, description: Any) -> Raw:
+        self.check_raw(raw)
+        return raw
+
+    def add_inputs(self, brain: Brain, path: str) -> list[Layer]:
+        """The last is at `path`, and feeds the body. Hidden layers read any other directly."""
+        return [brain.input(path, self.width)]
 
     def add_body(self, brain: Brain, source: Layer, recipe: Recipe) -> Layer:
         """Add what comes before a net's hidden layers, and return the layer that they read."""
@@ -74,8 +94,9 @@ class Encoder(ABC):
 
     def training_inputs(self, raw: Raw, rows: Indices, recipe: Recipe, seed: int) -> Floats2 | Feed:
         """The inputs for these rows, with any augmentation."""
-        if len(rows) * self.width > MOST_HELD_FLOATS:
-            return Feed(len(rows), lambda some, _: self.encode(raw, rows[some]))
+        entries = self.entries(raw)
+        if len(rows) * (2 * entries or self.width) > MOST_HELD_FLOATS:
+            return Feed(len(rows), lambda some, _: self.encode(raw, rows[some]), entries)
         return self.encode(raw, rows)
 
     def variations(
@@ -156,6 +177,13 @@ class Key(NamedTuple):
     values: Numbers
 
 
+class Test(NamedTuple):
+    """Rows that came set aside for the score. `how` says which they are."""
+
+    how: str
+    batch: Batch
+
+
 @dataclass(kw_only=True)
 class TrainingData(ABC):
     """Labelled rows, and all that can be said of them before any learning.
@@ -177,6 +205,7 @@ class TrainingData(ABC):
     times: Key | None = None
     dates: Key | None = None
     entities: Key | None = None
+    test: Test | None = None
     usable: Flags | None = None  # which of the labelled rows are in `batch`, if not all
 
     @staticmethod
@@ -219,4 +248,4 @@ class TrainingData(ABC):
             for name, key in vars(self).items()
             if isinstance(key, Key)
         }
-        return replace(self, batch=self.batch.select(rows), usable=None, **keys)
+        return replace(self, batch=self.batch.select(rows), usable=None, test=None, **keys)

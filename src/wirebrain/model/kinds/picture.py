@@ -17,13 +17,15 @@ from wirebrain.data.pictures import (
     read_labelled,
     read_unlabelled,
 )
+from wirebrain.data.pictures.lists import list_in_file
 from wirebrain.data.pictures.made_up import made_up_pictures
+from wirebrain.data.pictures.splits import parts_of
 from wirebrain.engine.arrays import Floats2, Indices
 from wirebrain.errors import OptionError
 from wirebrain.messages import option
 from wirebrain.model.batch import Batch, Raw
 from wirebrain.model.heads import ClassHead
-from wirebrain.model.kinds.base import Encoder, TrainingData
+from wirebrain.model.kinds.base import Encoder, Test, TrainingData
 from wirebrain.model.kinds.inputs import PixelInputs
 from wirebrain.model.options import PICTURE_FILES, PREPARATION
 from wirebrain.model.recipe import Recipe, clamp, scaled
@@ -65,9 +67,14 @@ class PictureEncoder(Encoder):
             about += f"the whole picture resized bilinearly, in {tone}"
             self.inputs = PixelInputs(shape, 96.0, 1 / 64, False, about)
 
-    def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
+    def read(
+        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
+    ) -> Iterator[Batch]:
         if with_truth:
-            batch = self.read_more(source, **options)[1]
+            parts = parts_of(source)
+            batch = self.read_more(parts.scored or source, **options)[1]
+            if parts.scored:
+                batch.notices = [f"Only {parts.name} is scored.", *batch.notices]
             batch.truth[batch.truth >= self.targets[0].width] = -1
             batch.answerable = ~self.preparation.is_blank(batch.raw)
             yield batch
@@ -81,7 +88,10 @@ class PictureEncoder(Encoder):
 
     def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
         pictures = read_labelled(
-            source, preparation=self.preparation, classes=self.targets[0].classes, **options
+            parts_of(source).learnt,
+            preparation=self.preparation,
+            classes=self.targets[0].classes,
+            **options,
         )
         grown = replace(self.targets[0], classes=pictures.classes, labels=pictures.classes)
         return type(self)(self.preparation, pictures.classes).with_targets([grown]), _batch_of(
@@ -92,8 +102,8 @@ class PictureEncoder(Encoder):
         chosen = raw if rows is None else raw[rows]
         return self._scaled(chosen.reshape(len(chosen), self.width).astype(np.float32))
 
-    def add_input(self, brain: Brain, path: str) -> Layer:
-        return brain.input(path, shape=self.preparation.shape)
+    def add_inputs(self, brain: Brain, path: str) -> list[Layer]:
+        return [brain.input(path, shape=self.preparation.shape)]
 
     def add_body(self, brain: Brain, source: Layer, recipe: Recipe) -> Layer:
         for number, filters in enumerate(recipe.filters, 1):
@@ -168,28 +178,38 @@ class PictureEncoder(Encoder):
 @dataclass(kw_only=True)
 class PictureData(TrainingData):
     noun, title = "picture", "pictures"
-    options = frozenset({*PREPARATION, *PICTURE_FILES, "task", "filters", "warp", "mirror"})
+    options = frozenset(
+        {*PREPARATION, *PICTURE_FILES, "target", "task", "filters", "warp", "mirror"}
+    )
     pictures: PictureEncoder
 
     @staticmethod
     def recognises(source: Any) -> bool:
-        return holds_pictures(source) or (isinstance(source, np.ndarray) and source.ndim > 2)
+        is_stack = isinstance(source, np.ndarray) and source.ndim > 2
+        return is_stack or holds_pictures(source) or list_in_file(source) is not None
 
     @classmethod
     def read(cls, source: Any, **options: Any) -> Self:
         if options.pop("task", "classify") != "classify":
             raise OptionError("Pictures can only be classified. Leave " + option("task") + " out.")
-        found = read_labelled(source, kind=options.pop("pictures", None), **options)
+        parts = parts_of(source)
+        found = read_labelled(parts.learnt, kind=options.pop("pictures", None), **options)
         encoder = PictureEncoder(
             found.preparation, found.classes, np.bincount(found.labels).tolist()
         )
         remark = (
             f"Prepared as {encoder.about} ({found.reason}; " + option("pictures") + " overrides)."
         )
-        batch, notices = _batch_of(found), list(found.notices)
-        return cls(
+        batch, notices = _batch_of(found), [*parts.notices, *found.notices]
+        data = cls(
             batch=batch, targets=encoder.targets, remark=remark, notices=notices, pictures=encoder
         )
+        if parts.scored:
+            data.test = Test(
+                f"pictures in {parts.name}", next(encoder.read(parts.scored, with_truth=True))
+            )
+            data.notices += data.test.batch.notices
+        return data
 
     def encoder(self, rows: Indices, recipe: Recipe) -> Encoder:
         return self.pictures

@@ -72,9 +72,11 @@ class PlainEncoder(Encoder):
         ]
         return Layout((*inputs, *targets), has_header=False)
 
-    def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
+    def read(
+        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
+    ) -> Iterator[Batch]:
         is_list = isinstance(source, list | tuple) and source and not isinstance(source[0], dict)
-        if not with_truth and (is_list or isinstance(source, np.ndarray)):
+        if not (with_truth or with_input) and (is_list or isinstance(source, np.ndarray)):
             yield self._numbers(source)
             return
         table = open_table(source, ReadOptions(**options), self.layout)
@@ -84,14 +86,14 @@ class PlainEncoder(Encoder):
                 table = replace(table, names=self._named_outputs(table.names, with_truth))
             else:
                 table = replace(table, has_header=False)
-        for rows in read_rows(table, self.layout, with_targets=with_truth):
+        for rows in read_rows(table, self.layout, with_targets=with_truth, with_input=with_input):
             if (gaps := np.isnan(rows.values)).any():
                 row, column = np.argwhere(gaps)[0]
                 raise DataError(
                     f'{table.name}, {table.unit} {rows.lines[row]}: input "{self.names[column]}" '
                     "is not a number. This brain takes plain numbers only, so fill it in."
                 )
-            yield Batch(rows.values, rows.targets, rows.lines, notices=rows.notices)
+            yield Batch(rows.values, rows.targets, rows.lines, rows.ids, rows.notices)
 
     def _named_outputs(self, names: list[str], with_truth: bool) -> list[str]:
         """In a header that names the inputs, just enough other columns are the targets."""

@@ -5,6 +5,7 @@ import numpy as np
 from wirebrain.brain import Brain
 from wirebrain.model.fit.nets import head_names
 from wirebrain.model.kinds import Encoder
+from wirebrain.model.kinds.base import WIDE
 
 
 def grow(brain: Brain, encoder: Encoder, new_bias: float) -> None:
@@ -18,7 +19,8 @@ def grow(brain: Brain, encoder: Encoder, new_bias: float) -> None:
     # Each net's outputs, with the layer that they read. A lone net's are the brain's own.
     paired = (c.source for c in brain.connections if c.target == first and c.kind == "pairs")
     members = list(dict.fromkeys(paired))  # each class learnt later has a connection of its own
-    feeders = {c.target: c.source for c in brain.connections if c.kind == "dense"}
+    dense = [c for c in brain.connections if c.kind == "dense"]
+    feeders = {c.target: c.source for c in dense if c.source.path != WIDE}
     for name, target in zip(head_names(encoder), encoder.targets, strict=True):
         known = len(brain[name]) if name in brain else 0
         if known == target.width:

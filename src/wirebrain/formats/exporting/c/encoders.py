@@ -8,7 +8,7 @@ import numpy as np
 from wirebrain.data.tables import Column
 from wirebrain.engine.features import SOFT_LIMIT, Feature
 from wirebrain.formats.exporting.c.text import Header, floats, identifier, literal
-from wirebrain.formats.exporting.interface import DATES, GAP_WORDS
+from wirebrain.formats.exporting.interface import GAP_WORDS, about_value
 from wirebrain.model.kinds.inputs import ColumnInputs, Inputs, NumberInputs, PixelInputs
 
 LONGEST_NAME = 40
@@ -70,6 +70,11 @@ _FEATURES = {
             if (value >= 0.0 && value < f->categories)
                 memcpy(to, ${p}_lookups + f->entry + (size_t)value * f->count,
                     f->count * sizeof *to);""",
+    Feature.BITS: """
+            size_t k;
+            for (k = 0; k < f->count; k++)
+                to[k] = value >= 0.0 && fmod(ldexp(value, -(int)f->centre - (int)k), 2.0) >= 1.0
+                    ? 1.0f : 0.0f;""",
 }
 
 _CATEGORY = """
@@ -166,7 +171,7 @@ def _add_columns(header: Header, columns: tuple[Column, ...]) -> None:
 def _about(column: Column) -> str:
     if column.kind != "category":
         code = "" if column.missing_code is None else f", with {column.missing_code:g} for a gap"
-        return f"{literal(column.name)}: {DATES if column.kind == 'date' else 'a number'}{code}"
+        return f"{literal(column.name)}: {about_value(column, literal)}{code}"
     shown = [literal(word) for word in column.categories[:CATEGORIES_SHOWN]]
     shown += ["..."] * (len(column.categories) > CATEGORIES_SHOWN)
     return f"{literal(column.name)}: a category ({', '.join(shown)})"

@@ -7,7 +7,7 @@ import numpy as np
 
 from wirebrain.data.tables import Column
 from wirebrain.engine.features import SOFT_LIMIT, Feature
-from wirebrain.formats.exporting.interface import DATES, GAP_WORDS
+from wirebrain.formats.exporting.interface import GAP_WORDS, about_value
 from wirebrain.formats.exporting.onnx.graph import ML_DOMAIN, Frame, Graph
 from wirebrain.model.kinds.inputs import ColumnInputs
 
@@ -26,6 +26,8 @@ def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) 
             _add_lookups(graph, frame, alike, cells, inputs)
         elif op == Feature.CYCLE:
             _add_cycles(graph, frame, alike, cells)
+        elif op == Feature.BITS:
+            _add_bits(graph, frame, alike, cells)
         elif op in (Feature.GAP, Feature.CATEGORY, Feature.EQUALS):
             owners, offsets = _each_input(alike)
             if op == Feature.GAP:
@@ -42,7 +44,7 @@ def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) 
 def _column(graph: Graph, name: str, column: Column) -> str:
     """(rows, 1) of float64, as a `Dataset` holds them."""
     if column.kind != "category":
-        about = f"A date, as {DATES}" if column.kind == "date" else "A number"
+        about = f"It is {about_value(column)}"
         cells = graph.reshape(graph.input(name, np.float64, (), f"{about}. NaN is a gap."), 1)
         if column.missing_code is None:
             return cells
@@ -111,6 +113,18 @@ def _add_lookups(
         frame.write(
             each["first"] + np.arange(count), graph("Gather", np.pad(table, ((0, 1), (0, 0))), row)
         )
+
+
+def _add_bits(graph: Graph, frame: Frame, features: Any, cells: str) -> None:
+    owners, offsets = _each_input(features)
+    shifted = graph(
+        "Mul", graph.columns(cells, owners), 0.5 ** (features["centre"][owners] + offsets)
+    )
+    low_bits = graph("Mod", shifted, np.float64(2), fmod=1)
+    frame.write(
+        features["first"][owners] + offsets,
+        graph.cast(graph("GreaterOrEqual", low_bits, np.float64(1)), np.float32),
+    )
 
 
 def _add_cycles(graph: Graph, frame: Frame, features: Any, cells: str) -> None:

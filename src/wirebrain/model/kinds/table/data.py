@@ -1,16 +1,15 @@
 """A table to train on: how it is read and held out, and its default recipe."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import pairwise, starmap
+from functools import cached_property
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
 
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, open_table, survey
 from wirebrain.data.tables.fann import with_one_choice
-from wirebrain.data.tables.kinds import FEW_CATEGORIES
 from wirebrain.data.tables.numerals import parse_number
 from wirebrain.data.tables.targets import is_named_as_class
 from wirebrain.engine.arrays import Indices
@@ -19,16 +18,14 @@ from wirebrain.messages import option
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.base import Encoder, Key, TrainingData
 from wirebrain.model.kinds.table.clocks import runs_forward
+from wirebrain.model.kinds.table.defaults import table_recipe
 from wirebrain.model.kinds.table.encoder import TableEncoder, batch_of, head_of
 from wirebrain.model.kinds.table.fitting import CrossFitted, fitted_encoder
 from wirebrain.model.kinds.table.leaks import MOST_TARGETS, giveaways, is_sum
+from wirebrain.model.kinds.table.relevance import SILENT, text_gains
 from wirebrain.model.kinds.table.slips import wild_rows
 from wirebrain.model.options import COLUMNS, TABLE_FILE, among
-from wirebrain.model.recipe import LEAST_VALIDATED_ROWS, Recipe, clamp
-
-SMALL_TABLE, LARGE_TABLE = 2000, 5000
-MANY_CLASSES = 10
-FEW_BINS, MANY_BINS = 12, 24
+from wirebrain.model.recipe import Recipe
 
 
 @dataclass(kw_only=True)
@@ -65,6 +62,7 @@ class TableData(TrainingData):
             raise OptionError("Name at least one target.")
         as_given = {table.names[table.position(column)] for column in options.get("kinds", ())}
         dataset = dataset if "task" in options else _with_sums_as_numbers(dataset, as_given)
+        dataset = _without_idle_texts(dataset, as_given)
         data = cls.of(batch_of(dataset), dataset.layout)
         data.notices = [*dataset.notices, *giveaways(dataset)]
         columns = zip(dataset.layout.inputs, dataset.values.T, strict=True)
@@ -107,8 +105,12 @@ class TableData(TrainingData):
             else replace(self.select(np.flatnonzero(usable)), notices=notices, usable=usable)
         )
 
+    @cached_property
+    def gains(self) -> dict[int, float]:
+        return text_gains(self.layout, self.batch)
+
     def encoder(self, rows: Indices, recipe: Recipe) -> Encoder:
-        return fitted_encoder(self.layout, self.batch, rows, recipe.bins)
+        return fitted_encoder(self.layout, self.batch, rows, recipe.bins, self.gains)
 
     def cross_fitted(self, encoder: Encoder, rows: Indices, units: Indices) -> Encoder:
         assert isinstance(encoder, TableEncoder)
@@ -118,47 +120,23 @@ class TableData(TrainingData):
     def search_space(self, usual: Recipe) -> dict[str, list[Any]]:
         return {"bins": [0, 4, 24, 48], "l1": [0.0, 1e-5, 3e-4, 1e-3]}
 
-    @property
-    def _has_fine_detail(self) -> bool:
-        """Whether there are rows enough, and values enough in most numbers, to fill many bins."""
-        sample = self.batch.raw[:: len(self.batch) // LARGE_TABLE + 1]
-        columns = zip(self.layout.inputs, sample.T, strict=True)
-        counts = [len(np.unique(values)) for column, values in columns if column.kind != "category"]
-        return len(self.batch) >= LARGE_TABLE and bool(np.median(counts or [0]) > 2 * MANY_BINS)
-
     def recipe(self, **overrides: Any) -> Recipe:
-        """Sized so that the work, and so the time, grows more slowly than the table."""
-        layout, rows, overrides = self.layout, len(self.batch), self.applicable(overrides)
-        numbers = sum(column.kind != "category" for column in layout.inputs)
-        has_classes = any(column.categories for column in layout.targets)
-        bins = int(
-            clamp(400 / max(numbers, 1), 0, MANY_BINS if self._has_fine_detail else FEW_BINS)
-        )
-        batch_size = 2 ** round(math.log2(clamp(math.sqrt(rows) * 1.5, 32, 512)))
-        recipe = Recipe(
-            ensemble=8 if rows <= SMALL_TABLE else 4 if rows > 10_000 else 6,
-            batch_size=batch_size,
-            learning_rate=round(min(0.005 * (batch_size / 32) ** 0.4, 0.01), 4),
-            dropout=0.05 if has_classes else 0.01,
-            # Smoothing dulls the confidence, which only held-out rows can set right again.
-            label_smoothing=0.02 if rows >= LEAST_VALIDATED_ROWS else 0.0,
-            l1=3e-4 if bins > FEW_BINS else 1e-4,
-            bins=bins,
-        ).changed(**overrides)
-        inputs = numbers * (recipe.bins + 1) + sum(
-            min(len(column.categories), FEW_CATEGORIES) for column in layout.inputs
-        )
-        outputs = sum(target.width for target in self.targets)
-        weights = sum(a * b for a, b in pairwise([inputs, *recipe.layers, outputs]))
-        budget = (
-            1.8e10 * max(1, rows / 25_000) ** 0.75
-        )  # multiplications in one net's forward passes
-        least_updates = 1200 if rows > 500 else 700
-        enough = clamp(least_updates / math.ceil(rows / recipe.batch_size), 60, 300)
-        epochs = clamp(budget / (rows * weights), 2 if rows > 10_000 else 20, enough)
-        if outputs >= MANY_CLASSES and rows >= LARGE_TABLE:  # so many borders take longer to place
-            epochs *= 1.5
-        return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
+        return table_recipe(self.layout, self.batch, self.gains, self.applicable(overrides))
+
+
+def _without_idle_texts(dataset: Dataset, exempt: Collection[str]) -> Dataset:
+    """Then predictions need not have them, and the model can be exported."""
+    inputs, gains = dataset.layout.inputs, text_gains(dataset.layout, batch_of(dataset))
+    idle = {inputs[k].name for k, gain in gains.items() if gain == SILENT}.difference(exempt)
+    if not idle:
+        return dataset
+    columns = tuple(
+        Column(c.name, "text", "unused", "text that adds nothing") if c.name in idle else c
+        for c in dataset.layout.columns
+    )
+    values = dataset.values.compress([c.name not in idle for c in inputs], axis=1)
+    values = values if len(idle) < len(gains) else np.asarray(values)
+    return replace(dataset, layout=replace(dataset.layout, columns=columns), values=values)
 
 
 def _with_sums_as_numbers(dataset: Dataset, exempt: Collection[str]) -> Dataset:

@@ -7,18 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from wirebrain.brain import Brain, Layer
+from wirebrain.brain.sparse import Sparse
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, extend, read_rows
+from wirebrain.data.tables.texts import Text, keyed, texts_of, with_texts
 from wirebrain.engine.arrays import Doubles2, Floats2, Indices
 from wirebrain.engine.features import Feature
 from wirebrain.errors import DataError, counted, listing
 from wirebrain.messages import option
 from wirebrain.model.batch import Batch, Numbers, Raw
 from wirebrain.model.heads import ClassHead, Head, NumberHead
-from wirebrain.model.kinds.base import GATE, Encoder
+from wirebrain.model.kinds.base import GATE, WIDE, Encoder
 from wirebrain.model.kinds.inputs import ColumnInputs
 from wirebrain.model.kinds.table import lookups
 from wirebrain.model.kinds.table.features import MOST_INPUTS, SLACK, Piece, lowered, stored_piece
 from wirebrain.model.kinds.table.trends import reviewed
+from wirebrain.model.kinds.table.wide import WideInputs, sketches
 from wirebrain.model.options import TABLE_FILE
 from wirebrain.model.recipe import Recipe
 
@@ -50,7 +53,10 @@ def _errors(targets: Sequence[Head], batch: Batch, answers: Sequence[Numbers]) -
 
 
 class TableEncoder(Encoder):
-    """`usual` has evenly spaced quantiles of each column, unlinked from their rows."""
+    """`usual` has evenly spaced quantiles of each column, unlinked from their rows.
+
+    The first `sparse` pieces make an input layer of their own, and then all rows come sparse.
+    """
 
     reading = TABLE_FILE
     inputs: ColumnInputs
@@ -61,6 +67,7 @@ class TableEncoder(Encoder):
         pieces: Sequence[Piece],
         targets: Sequence[Head],
         usual: Doubles2 | None = None,
+        sparse: int = 0,
     ) -> None:
         self.layout, self.pieces, self.targets, self.usual = (
             layout,
@@ -78,6 +85,10 @@ class TableEncoder(Encoder):
         # A class follows its boundary beyond the data. A number stays flat, but for its trend.
         is_clamped = not all(target.classes for target in targets)
         self.inputs = lowered(layout.inputs, pieces, is_clamped)
+        self.sparse, self._wide = sparse, WideInputs(layout.inputs, pieces[:sparse])
+        self._dense = lowered(layout.inputs, pieces[sparse:], is_clamped) if sparse else self.inputs
+        if any(piece.op == Feature.TEXT for piece in pieces[sparse:]) or sparse >= len(pieces):
+            raise ValueError("the sparse features are out of order")
         self.seen = np.tile([[-np.inf], [np.inf]], len(layout.inputs))
         for piece in pieces:
             if piece.seen:
@@ -90,17 +101,33 @@ class TableEncoder(Encoder):
         parts = ["the names of all columns"]
         if named:
             parts.append(f"every listed value of {listing(c.name for c in named)}")
-        if looked_up := [self.layout.inputs[p.column].name for p in self.pieces if p.table]:
+        if looked_up := [
+            self.layout.inputs[p.column].name for p in self.pieces if p.op == Feature.LOOKUP
+        ]:
             parts.append(f"the mean target for each value of {listing(looked_up)}")
-        if any(column.kind != "category" for column in self.layout.inputs):
+        if hashed := [column.name for column in self.layout.inputs if column.is_hashed]:
+            parts.append(
+                f"no words of {listing(hashed)}, but how common their hashes are and what they say "
+                "of the target, against which a guessed word could be checked"
+            )
+        if any(column.is_ordered for column in self.layout.inputs):
             parts.append(
                 "the extremes and quantiles of numbers and dates, unlinked from their rows"
             )
         return "; ".join(parts)
 
-    def read(self, source: Any, *, with_truth: bool = False, **options: Any) -> Iterator[Batch]:
+    def read(
+        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
+    ) -> Iterator[Batch]:
         given, named = ReadOptions(**options) if options else None, set[int]()
-        for c in read_rows(source, self.layout, given, with_targets=with_truth):
+        for c in read_rows(
+            source,
+            self.layout,
+            given,
+            with_targets=with_truth,
+            with_input=with_input,
+            with_empty=not with_truth,
+        ):
             notices = [*c.notices, *self.far_values(c.values, c.lines, named)]
             yield Batch(c.values, c.targets, c.lines, dict(c.ids), notices)
 
@@ -131,7 +158,8 @@ class TableEncoder(Encoder):
             zip(self.layout.inputs, dataset.layout.inputs, strict=True)
         ):
             codes = () if old.has_many else range(len(old.categories), len(new.categories))
-            pieces += [Piece(Feature.EQUALS, number, float(code)) for code in codes]
+            op, count = (Feature.BITS, 1) if old.kind == "list" else (Feature.EQUALS, 0)
+            pieces += [Piece(op, number, float(code), categories=count) for code in codes]
             if new.has_gaps and not old.has_gaps:
                 pieces.append(Piece(Feature.GAP, number))
         targets = [head_of(column) for column in dataset.layout.targets]
@@ -139,7 +167,9 @@ class TableEncoder(Encoder):
             targets[number] = replace(
                 known, classes=targets[number].classes, labels=targets[number].labels
             )
-        return type(self)(dataset.layout, pieces, targets, self.usual), batch_of(dataset)
+        return type(self)(dataset.layout, pieces, targets, self.usual, self.sparse), batch_of(
+            dataset
+        )
 
     def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
         """Ranges widen, new categories join their lookups, and trends that fail are ended."""
@@ -156,21 +186,34 @@ class TableEncoder(Encoder):
                 pieces[number] = piece._replace(
                     seen=(float(np.nanmin(both)), float(np.nanmax(both)))
                 )
-            elif piece.table:
+            elif piece.op == Feature.LOOKUP:
                 categories = len(self.layout.inputs[piece.column].categories)
                 pieces[number] = lookups.extended(
                     piece, categories, values, _errors(self.targets, batch, answers)
                 )
-        return type(self)(self.layout, pieces, targets, self.usual)
+        return type(self)(self.layout, pieces, targets, self.usual, self.sparse)
 
-    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
+    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2 | Sparse:
+        dense = self._dense_inputs(raw, np.arange(len(raw)) if rows is None else rows)
+        return (
+            self._wide.encode(raw if rows is None else raw[rows], dense) if self.sparse else dense
+        )
+
+    def _dense_inputs(self, raw: Raw, rows: Indices) -> Floats2:
         from wirebrain.engine.encoding import encode
 
-        rows = np.arange(len(raw)) if rows is None else rows
-        inputs = np.empty(len(rows) * self.width + SLACK, np.float32)
-        values: Doubles2 = raw if raw.flags.carray else raw.copy()
-        encode.compiled(*self.inputs[1:], values, rows, self.width, inputs)
-        return inputs[:-SLACK].reshape(len(rows), self.width)
+        width = self.width - self._wide.width
+        inputs = np.empty(len(rows) * width + SLACK, np.float32)
+        values: Doubles2 = np.asarray(raw if raw.flags.carray else raw.copy())
+        encode.compiled(*self._dense[1:], values, rows, width, inputs)
+        return inputs[:-SLACK].reshape(len(rows), width)
+
+    def entries(self, raw: Raw) -> float:
+        return self._wide.entries(raw) + self.width - self._wide.width if self.sparse else 0
+
+    def add_inputs(self, brain: Brain, path: str) -> list[Layer]:
+        wide = [brain.input(WIDE, self._wide.width)] if self.sparse else []
+        return [*wide, brain.input(path, self.width - self._wide.width)]
 
     def add_body(self, brain: Brain, source: Layer, recipe: Recipe) -> Layer:
         """With `l1`, each input passes a gate: one weight, which the penalty can close."""
@@ -187,7 +230,7 @@ class TableEncoder(Encoder):
         strayed = base + np.nan_to_num(SPREAD * (one - other))
         strayed = np.clip(strayed, np.fmin.reduce(raw), np.fmax.reduce(raw))
         swapped = np.where(random.random(base.shape) < SWAP_CHANCE, one, base)
-        return np.where([each.kind == "category" for each in self.layout.inputs], swapped, strayed)
+        return np.where([each.is_ordered for each in self.layout.inputs], strayed, swapped)
 
     def typical(self, count: int) -> Raw:
         """Each column's quantiles, in an order of its own."""
@@ -208,7 +251,8 @@ class TableEncoder(Encoder):
         columns = [k for k, each in enumerate(self.layout.inputs) if each.kind == "number"]
         sample = np.sort(raw[:: len(raw) // 2000 + 1, columns], axis=0)
         if sum(len(np.unique(column)) > 12 for column in sample.T) < 2:
-            return None
+            texts = (k for k, each in enumerate(self.layout.inputs) if each.kind == "text")
+            return next((sketches(self.layout.inputs[k], raw[:, k]) for k in texts), None)
         ranks = np.empty((len(columns), len(raw)), np.float32)  # one at a time, to spare memory
         for own, some, column in zip(ranks, sample.T, columns, strict=True):
             own[:] = some.searchsorted(raw[:, column]) / len(sample)
@@ -218,7 +262,7 @@ class TableEncoder(Encoder):
         """In a few coarse columns, rows are alike by chance, as future rows will be too."""
         firsts = super().originals(raw)
         distinct, counts = np.unique(firsts, return_counts=True)
-        if len(distinct) == len(raw):
+        if len(distinct) == len(raw) or any(column.kind == "text" for column in self.layout.inputs):
             return firsts
         chances = np.ones(len(distinct))
         for column in raw.T:
@@ -236,12 +280,26 @@ class TableEncoder(Encoder):
             or np.isinf(raw).any()
         ):
             raise ValueError("the stored rows do not fit the columns")
+        if not self._digests(raw) <= texts_of(raw).keys():
+            raise ValueError("the stored rows lack their texts")
+
+    def _digests(self, raw: Raw) -> set[float]:
+        values = raw[:, [column.is_hashed for column in self.layout.inputs]]
+        return set(values[~np.isnan(values)].tolist())
+
+    def describe_kept(self, raw: Raw) -> Any:
+        return [list(texts_of(raw)[value]) for value in sorted(self._digests(raw))]
+
+    def restored_kept(self, raw: Raw, description: Any) -> Raw:
+        pairs = [Text(written + "", f" {words.strip()} ") for written, words in description or ()]
+        return super().restored_kept(with_texts(raw, keyed(pairs)[1]), None)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": "table",
             "layout": self.layout.to_json(),
             "features": [piece._asdict() | {"op": piece.op.name.lower()} for piece in self.pieces],
+            "sparse": self.sparse,
             "scalings": [list(target.scaling) for target in self.targets],
             "heads": [target.to_json() for target in self.targets],
             "usual": None
@@ -261,7 +319,9 @@ class TableEncoder(Encoder):
             ]
         pieces = [stored_piece(entry, layout) for entry in stored["features"]]
         usual = np.array(stored["usual"], float).T.copy() if stored.get("usual") else None
-        encoder = cls(layout, pieces, targets, usual)
+        encoder = cls(
+            layout, pieces, targets, usual, range(len(pieces)).index(stored.get("sparse", 0))
+        )
         if usual is not None:
             encoder.check_raw(usual)
         return encoder

@@ -1,6 +1,6 @@
 """Fitting a table's encoder to some of its rows: features, heads, and lookups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +14,10 @@ from wirebrain.model.heads import Head, NumberHead
 from wirebrain.model.kinds.table import lookups
 from wirebrain.model.kinds.table.additive import Ridge
 from wirebrain.model.kinds.table.encoder import USUAL_ROWS, TableEncoder, head_of
-from wirebrain.model.kinds.table.features import Piece, pieces_of
+from wirebrain.model.kinds.table.features import Piece, idle, in_order, pieces_of
 from wirebrain.model.kinds.table.steps import with_steps
 from wirebrain.model.kinds.table.trends import TrendFinder
+from wirebrain.model.kinds.table.words import buckets_for, text_piece
 
 SAMPLE_ROWS = 50_000  # quantiles hardly move after this many
 ADDITIVE_ROWS, ADDITIVE_WIDTH, ADDITIVE_BINS = 3000, 300, 5
@@ -24,7 +25,7 @@ STEP_ROWS = 100
 MOST_TRENDS = 20  # targets
 
 
-def _sample(rows: Indices, most: int) -> Indices:
+def sample_of(rows: Indices, most: int) -> Indices:
     return (
         rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, False))
     )
@@ -38,17 +39,17 @@ def plain_pieces(layout: Layout, values: Doubles2, bins: int) -> list[Piece]:
 
 def _narrow_encoder(layout: Layout, values: Doubles2) -> TableEncoder:
     """For the additive model, which must stay quick however wide the table is."""
-    numbers = sum(column.kind != "category" for column in layout.inputs)
+    numbers = sum(column.is_ordered for column in layout.inputs)
     pieces = plain_pieces(
         layout, values, min(ADDITIVE_BINS, ADDITIVE_WIDTH // 2 // max(numbers, 1))
     )
     pieces.sort(key=lambda piece: (piece.op != Feature.NUMBER, piece.width))
     fitting = np.cumsum([piece.width for piece in pieces]) <= ADDITIVE_WIDTH
-    return TableEncoder(layout, pieces[: fitting.sum()] or [Piece(Feature.GAP, 0)], ())
+    return TableEncoder(layout, pieces[: fitting.sum()] or [idle()], ())
 
 
 def _heads(layout: Layout, batch: Batch, rows: Indices) -> list[Head]:
-    heads, finder, some = list(map(head_of, layout.targets)), None, _sample(rows, ADDITIVE_ROWS)
+    heads, finder, some = list(map(head_of, layout.targets)), None, sample_of(rows, ADDITIVE_ROWS)
     for number, head in enumerate(heads):
         if isinstance(head, NumberHead):
             head = replace(head, never_negative=bool(batch.truth[rows, number].min() >= 0))
@@ -67,9 +68,9 @@ def _trend_finder(layout: Layout, values: Doubles2) -> TrendFinder:
     return TrendFinder(layout.inputs, values, inputs, np.repeat(owners, features["count"]))
 
 
-def _unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indices) -> Doubles2:
+def unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indices) -> Doubles2:
     """What an additive model of the columns with inputs of their own leaves of each output."""
-    learnt, some = batch.select(rows), _sample(np.arange(len(rows)), ADDITIVE_ROWS)
+    learnt, some = batch.select(rows), sample_of(np.arange(len(rows)), ADDITIVE_ROWS)
     parts = [
         head.wanted(truth, learnt.raw) for head, truth in zip(heads, learnt.truth.T, strict=True)
     ]
@@ -88,13 +89,15 @@ def _unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indi
     return np.asarray(left - left.mean(axis=0))
 
 
-def fitted_encoder(layout: Layout, batch: Batch, rows: Indices, bins: int) -> TableEncoder:
-    """An encoder that has seen only these rows."""
-    some = _sample(rows, SAMPLE_ROWS)
+def fitted_encoder(
+    layout: Layout, batch: Batch, rows: Indices, bins: int, gains: Mapping[int, float]
+) -> TableEncoder:
+    """An encoder that has seen only these rows. `gains` are those of its texts."""
+    some = sample_of(rows, SAMPLE_ROWS)
     values, left = batch.raw[some], None
     pieces, heads = plain_pieces(layout, values, bins), _heads(layout, batch, rows)
     if len(rows) >= STEP_ROWS and any(piece.edges for piece in pieces):
-        left = _unexplained(layout, heads, batch, some)
+        left = unexplained(layout, heads, batch, some)
         pieces = [with_steps(p, values[:, p.column], left) if p.edges else p for p in pieces]
     if len(values) < len(rows):  # the sample may lack the extremes
         for number, piece in enumerate(pieces):
@@ -107,13 +110,18 @@ def fitted_encoder(layout: Layout, batch: Batch, rows: Indices, bins: int) -> Ta
         (k, len(column.categories)) for k, column in enumerate(layout.inputs) if column.has_many
     ]:
         if left is None or len(some) < len(rows):
-            left = _unexplained(layout, heads, batch, rows)
+            left = unexplained(layout, heads, batch, rows)
         scale = float(f"{1 / (left.std() + 1e-3):.3g}")
         for number, count in many:
             table = lookups.rounded(lookups.effects(batch.raw[rows, number], left, count) * scale)
             pieces.append(Piece(Feature.LOOKUP, number, 0.0, scale, categories=count, table=table))
     places = ((np.arange(USUAL_ROWS) + 0.5) * len(values) / USUAL_ROWS).astype(int)
-    return TableEncoder(layout, pieces, heads, np.sort(values, axis=0)[places])
+    usual = np.sort(np.asarray(values), axis=0)[places]
+    for place, buckets in buckets_for(layout, batch.raw).items():
+        pieces.append(text_piece(place, layout.inputs[place], values, buckets, gains[place]))
+        usual[:, place] = np.nan  # a text is explained against none at all
+    pieces, sparse = in_order(pieces)
+    return TableEncoder(layout, pieces, heads, usual, sparse)
 
 
 class CrossFitted(TableEncoder):
@@ -121,17 +129,16 @@ class CrossFitted(TableEncoder):
 
     def __init__(self, encoder: TableEncoder, batch: Batch, rows: Indices, units: Indices) -> None:
         vars(self).update(vars(encoder))
-        left = _unexplained(self.layout, self.targets, batch, rows)
+        left = unexplained(self.layout, self.targets, batch, rows)
         own = [
             lookups.out_of_fold(batch.raw[rows, p.column], left, p.categories, units) * p.scale
             for p in self.pieces
-            if p.table
+            if p.op == Feature.LOOKUP
         ]
         self._lookups = np.zeros((len(batch), len(own) * left.shape[1]), np.float32)
         self._lookups[rows] = np.concatenate(own, axis=1)
 
-    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
-        assert rows is not None
-        inputs = super().encode(raw, rows)
+    def _dense_inputs(self, raw: Raw, rows: Indices) -> Floats2:
+        inputs = super()._dense_inputs(raw, rows)
         inputs[:, -self._lookups.shape[1] :] = self._lookups[rows]  # lookups come last
         return inputs

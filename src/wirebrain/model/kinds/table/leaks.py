@@ -19,7 +19,7 @@ def giveaways(dataset: Dataset) -> Iterator[str]:
     if len(dataset.values) < LEAST_ROWS:
         return
     rows = np.random.default_rng(0).permutation(len(dataset.values))[:MOST_ROWS]
-    values, inputs = dataset.values[rows], dataset.layout.inputs
+    values, inputs = np.asarray(dataset.values[rows]), dataset.layout.inputs
     numbers = [k for k, column in enumerate(inputs) if column.kind == "number"]
     for number, target in enumerate(dataset.layout.targets[:MOST_TARGETS]):
         truth = dataset.targets[rows, number]

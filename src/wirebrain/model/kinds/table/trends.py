@@ -46,7 +46,7 @@ class TrendFinder:
         self._raw, self._axes, straight = raw, list[Axis](), list[Numbers]()
         for number, (column, values) in enumerate(zip(columns, raw.T, strict=True)):
             known = values[~np.isnan(values)]
-            is_axis = column.kind != "category" and number in owners
+            is_axis = column.is_ordered and number in owners
             if not is_axis or len(np.unique(known)) < LEAST_VALUES or abs(known).max() > 1e100:
                 continue
             may_be_log = column.kind == "number" and bool(0 < 2 * known.min() < known.max())

@@ -23,17 +23,17 @@ MOST_CLASSES_SHOWN, THUMBNAILS = 60, 5
 
 async def take_files(view: View, bench: DataBench, files: list[Upload]) -> None:
     """Read first and ask second, so that a bad file never costs any work."""
-    name, content = files[0]
+    name = files[0][0]
     if len(files) == 1 and name.lower().endswith(MODEL_FILES):
         await open_model(view, await read_model(files[0]), name)
         return
     reading, classes, notice = None, dict[str, list[bytes]](), ""
-    if len(files) == 1 and not await asyncio.to_thread(uploads.is_picture, content):
-        read = partial(uploads.read_table, bench.store, files[0])
-        if not (reading := await read_or_ask(view, files[0], read)):
+    if table := await asyncio.to_thread(uploads.as_table, files):
+        read = partial(uploads.read_table, bench.store, table)
+        if not (reading := await read_or_ask(view, table, read)):
             return
     else:
-        classes, notice = await asyncio.to_thread(uploads.by_folder, files)
+        classes, notice = await asyncio.to_thread(uploads.by_class, files)
     if await view.may_replace("The new data"):
         with bench.changing():
             bench.clear(name.partition("/")[0])
@@ -54,8 +54,8 @@ def welcome(view: View, bench: DataBench) -> None:
         await take_files(view, bench, [await asyncio.to_thread(uploads.sample_table)])
 
     hint = (
-        "CSV, Excel or Parquet; a folder with a subfolder of pictures for each class; or a model. "
-        "Nothing leaves this computer."
+        "CSV, Excel, JSON or Parquet; a folder or zip with a subfolder of pictures for each class; "
+        "or a model. Nothing leaves this computer."
     )
     drop = Drop("Drop a table or a folder of pictures", hint, many=True).classes("welcome")
     files_from(view, drop.props("anywhere"), partial(take_files, view, bench))

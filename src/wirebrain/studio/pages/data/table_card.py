@@ -26,7 +26,7 @@ def _about(column: Column) -> str:
         return f"left out: {column.reason}" if column.reason else column.role
     kind = (
         counted(len(column.categories), "category", "categories")
-        if column.categories
+        if column.kind == "category"
         else column.kind
     )
     return "target, " * (column.role == "target") + kind + ", with gaps" * column.has_gaps

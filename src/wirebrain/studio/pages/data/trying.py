@@ -7,6 +7,7 @@ import numpy as np
 from nicegui import ui
 
 from wirebrain.data.tables import Column
+from wirebrain.data.tables.texts import texts_of
 from wirebrain.errors import DataError, WirebrainError
 from wirebrain.messages import message_of
 from wirebrain.model.kinds.inputs import PixelInputs
@@ -24,13 +25,17 @@ MOST_FIELDS, MOST_CHANCES, MOST_TARGETS = 100, 4, 6
 SECONDS_A_DAY = 86_400
 
 
-def _cell(column: Column, value: float) -> Any:
+def _cell(column: Column, value: float, row: Any = None) -> Any:
     """A value as the reader holds it, in the form that a person would give it."""
     if np.isnan(value) or (column.kind == "category" and value < 0):
         return None
+    if column.is_hashed:
+        return texts_of(row)[value].written
+    if column.kind == "list":
+        return column.ticked(value)
     if column.kind == "date":
         return str(np.datetime64(round(value * SECONDS_A_DAY), "s")).removesuffix("T00:00:00")
-    return column.categories[int(value)] if column.categories else float(value)
+    return column.categories[int(value)] if column.categories else column.as_written(value)
 
 
 def _inputs(columns: tuple[Column, ...]) -> list[Column]:
@@ -110,8 +115,9 @@ class Trial:
             if data := self.bench.reading and self.bench.reading.data:
                 number = int(np.random.default_rng(self._row_number).integers(len(data.batch)))
                 self._row_number += 1
-                cells = zip(_inputs(data.columns), data.batch.raw[number], strict=True)
-                row.update({c.name: _cell(c, value) for c, value in cells if c.name in row})
+                values = data.batch.raw[number]
+                cells = zip(_inputs(data.columns), values, strict=True)
+                row.update({c.name: _cell(c, value, values) for c, value in cells if c.name in row})
                 target = next(column for column in data.columns if column.role == "target")
                 said = _cell(target, data.batch.truth[number, 0])
                 truth.text = f"In your table, this row's {target.name} is {said}."
@@ -129,9 +135,12 @@ class Trial:
             for column in inputs[:MOST_FIELDS]:
                 widget: Any
                 if column.categories:
-                    widget = select(column.name, column.categories)
-                else:
-                    widget = (ui.input if column.kind == "date" else ui.number)(column.name)
+                    widget = select(column.name, column.categories, many=column.kind == "list")
+                elif column.is_hashed:
+                    widget = ui.textarea(column.name).style("grid-column: 1 / -1")
+                    widget.props("dense outlined autogrow debounce=150")
+                else:  # numbers too are text, so that they are read just as in a file
+                    widget = ui.input(column.name)
                     widget.props("dense outlined debounce=150")
                 fields[column.name] = widget.on_value_change(partial(edit, column.name))
         fill()

@@ -1,20 +1,26 @@
 """What dropped files hold. These functions are slow, and run off the event loop."""
 
 import base64
-import functools
 import io
 import zipfile
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
 
 from PIL import Image
 
+from wirebrain.data.folders import ZIP_MARKS, Packed, children, open_zip, walk
 from wirebrain.data.pictures import open_picture
+from wirebrain.data.pictures.lists import list_in_folder
+from wirebrain.data.pictures.reading import labelled_entries
+from wirebrain.data.pictures.sources import is_picture_folder
+from wirebrain.data.pictures.splits import parts_of
 from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
 from wirebrain.messages import message_of, option
 from wirebrain.model.kinds import TrainingData, read_training_data
 from wirebrain.studio.components import Upload
+from wirebrain.studio.limits import MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.reading_options import Choices, read_options, sheets_of
 from wirebrain.studio.store import Store, file_name
 
@@ -61,7 +67,7 @@ def read_table(store: Store, upload: Upload, choices: Choices) -> Reading:
                 + ", or mend the file."
             )
         choices = _fitting(choices, table.names)
-        made = functools.partial(Reading, upload, choices, table.names, preview, sheets)
+        made = partial(Reading, upload, choices, table.names, preview, sheets)
         try:
             data = read_training_data(table, **choices)
         except NoTargetError:
@@ -102,23 +108,60 @@ def pictures_among(files: list[Upload]) -> tuple[list[Upload], str]:
     )
 
 
-def by_folder(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
-    """Pictures by class, from one folder of class folders or from the class folders themselves."""
-    pictures, notice = pictures_among(files)
-    folders = [PurePosixPath(name).parts[:-1] for name, _ in pictures]
-    depth = int(len({each[:1] for each in folders}) == 1 and max(map(len, folders)) > 1)
-    classes: dict[str, list[bytes]] = {}
-    for path, (_, content) in zip(folders, pictures, strict=True):
-        if len(path) > depth:
-            classes.setdefault(path[depth], []).append(content)
-    if not classes:
+def as_packed(files: list[Upload]) -> Packed | None:
+    """The folder that was dropped, or that a zip file holds. None for any other single file."""
+    name, content = files[0]
+    if len(files) > 1:
+        return Packed.tree(
+            "upload", ((path, partial(bytes, each), len(each)) for path, each in files)
+        )
+    return open_zip(name, io.BytesIO(content), len(content)) if content[:4] in ZIP_MARKS else None
+
+
+def as_table(files: list[Upload]) -> Upload | None:
+    """The one file to read as a table, unless these are pictures. Several make a zip file."""
+    folder = as_packed(files)
+    if is_picture_folder(folder) if folder else is_picture(files[0][1]):
+        return None
+    if len(files) == 1:
+        return files[0]
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return PurePosixPath(files[0][0]).parts[0] + ".zip", file.getvalue()
+
+
+def by_class(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
+    """Pictures by class, as `wirebrain train` finds them. Any parts are joined."""
+    folder = as_packed(files) or Packed.tree("upload", [])
+    size = sum(each.size for each in walk(folder) if isinstance(each, Packed))
+    check_limit(size >> 20, MOST_UPLOAD_BYTES >> 20, "MB of pictures")
+    if not children(folder)[0] and not list_in_folder(folder, has_target=False):
         raise DataError(
             "These pictures have no classes. Give a folder with a subfolder for each class, or "
             "make the classes first and add pictures to each."
         )
-    if loose := len(pictures) - sum(map(len, classes.values())):
-        notice += f" Left out {counted(loose, 'picture')} in no class's folder."
-    return classes, notice.strip()
+    parts, classes, others = parts_of(folder), dict[str, list[bytes]](), []
+    notices = list(parts.notices) if parts.learnt is folder else []
+    for source in filter(None, (parts.learnt, parts.scored)):
+        entries, names, said = labelled_entries(source, None)
+        notices += said
+        for entry, name in zip(entries, names, strict=True):
+            content = entry.picture.read_bytes() if isinstance(entry.picture, Packed) else b""
+            if is_picture(content):
+                classes.setdefault(name, []).append(content)
+            else:
+                others.append(entry.name)
+    if not classes:
+        raise DataError(
+            f"No picture could be read from {listing(others, 4)}. Give PNG or JPEG files."
+        )
+    if others:
+        notices.append(
+            f"Left out {counted(len(others), 'file')} with no picture: {listing(others, 4)}."
+        )
+    return classes, " ".join(notices)
 
 
 def thumbnail(picture: bytes) -> str:
@@ -129,7 +172,7 @@ def thumbnail(picture: bytes) -> str:
 
 
 def zipped(classes: dict[str, list[bytes]]) -> bytes:
-    """An archive of class folders, which `wirebrain train` takes once it is unpacked."""
+    """An archive of class folders, which `wirebrain train` takes."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, pictures in classes.items():
