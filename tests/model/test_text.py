@@ -160,6 +160,13 @@ def test_many_tags_count_in_any_order():
     assert answers["confidence"][0] == answers["confidence"][1]
 
 
+def test_a_few_telling_columns_are_found_among_many():
+    codes = np.random.default_rng(0).integers(12, size=(900, 300))
+    data = pd.DataFrame(np.char.add("k", codes.astype(str))).add_prefix("c")
+    data["label"] = codes[:, 7] + codes[:, 200] > 11
+    assert wb.train(data[:600], score=False, notify=quiet).evaluate(data[600:])["accuracy"] > 0.88
+
+
 def test_very_many_categories_are_sparse_and_agree_with_the_dense_encoding():
     codes = np.random.default_rng(0).integers(30, size=(400, 80))
     data = (

@@ -43,7 +43,7 @@ def encode(
                 for k in range(0, feature.count, WIDTH):
                     store(inputs, at + k, splat(0))
                 if 0 <= value < feature.count:
-                    inputs[at + int(value)] = 1
+                    inputs[at + int(value)] = feature.scale
             elif feature.op == Feature.GAP:
                 inputs[at] = is_gap
             elif feature.op == Feature.EQUALS:

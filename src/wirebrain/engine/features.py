@@ -15,7 +15,7 @@ class Feature(IntEnum):
     # x / sqrt(1 + (x / SOFT_LIMIT)^2); each further input i is
     # clip((x - lows[i]) * slopes[i], 0, 1) - 0.5.
     NUMBER = 0
-    # 1 for the category whose index the value is; all 0 for a gap or any other index.
+    # `scale` for the category whose index the value is; all 0 for a gap or any other index.
     CATEGORY = 1
     # 1 for a gap.
     GAP = 2

@@ -11,7 +11,7 @@ SUSPICIOUS_GROWTH = 1000
 
 
 def _largest(weights: Floats) -> float:
-    return float(np.maximum.reduce(abs(weights), initial=0))
+    return float(np.maximum(weights.max(initial=0), -weights.min(initial=0)))
 
 
 class DivergenceWatch:

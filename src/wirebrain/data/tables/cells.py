@@ -40,6 +40,10 @@ def among(cells: Cells, words: Cells) -> Flags:
     return as_numpy(pc.is_in(cells, value_set=words).cast(pa.uint8())).view(bool)
 
 
+def has_empty(cells: Cells) -> bool:
+    return not as_numpy(pc.binary_length(cells)).all()
+
+
 def select(cells: Cells, wanted: Flags) -> Cells:
     if wanted.all():
         return cells
@@ -99,29 +103,25 @@ def distinct(cells: Cells) -> tuple[list[str], Integers]:
 def object_cells(values: Sequence[object]) -> Cells:
     """Numbers stay numbers, so that no decimal mark can be misread in them."""
     kinds = set(map(type, values))
-    if all(
-        issubclass(kind, _NUMBERS) and kind not in _NOT_NUMBERS
-        for kind in kinds - {str, type(None)}
-    ):
-        filled = (
-            [math.nan if value is None or value == "" else value for value in values]
-            if kinds & {str, type(None)}
-            else values
-        )
-        if kinds and not (str in kinds and str in map(type, filled)):
-            numbers = np.array(filled)
-            is_exact = (
-                numbers.dtype.kind in "iu"
-                or not kinds & {int, np.int64}
-                or not (abs(numbers) >= 2**53).any()
-            )
-            if numbers.dtype.kind in "iuf" and is_exact:
-                return numbers
-    words = [spell(value) for value in values]
-    if kinds & {float, np.float64}:  # 1.234 could be a thousand and more, but 1.2340 cannot
-        pairs = zip(values, words, strict=True)
-        words = [
-            w + "0" * (isinstance(v, float) and w[-4:-3] == "." and 1 <= abs(v) < 1000)
-            for v, w in pairs
-        ]
-    return text_cells(words)
+    if kinds == {float}:
+        return np.array(values)
+    if (numbers := _as_numbers(values, kinds)) is not None:
+        return numbers
+    return text_cells([_unmistakable(v) if isinstance(v, float) else spell(v) for v in values])
+
+
+def _as_numbers(values: Sequence[object], kinds: set[type]) -> Cells | None:
+    gap_kinds = kinds & {str, type(None)}
+    if not all(issubclass(k, _NUMBERS) and k not in _NOT_NUMBERS for k in kinds - gap_kinds):
+        return None
+    if not kinds or (str in kinds and any(value for value in values if type(value) is str)):
+        return None
+    numbers = np.array([math.nan if v is None or type(v) is str else v for v in values])
+    are_rounded = numbers.dtype.kind == "f" and int in kinds and (abs(numbers) >= 2**53).any()
+    return numbers if numbers.dtype.kind in "iuf" and not are_rounded else None
+
+
+def _unmistakable(number: float) -> str:
+    """1.234 could be a thousand and more, but 1.2340 cannot."""
+    word = spell(number)
+    return word + "0" if word[-4:-3] == "." and 1 <= abs(number) < 1000 else word

@@ -91,22 +91,22 @@ def _likely_kind(name: str, cells: Cells) -> str:
         0.8 * len(sample) - 1, len(sample) / 2
     ):
         return "date"
-    if are_lists(sample, usual_separator(sample)):
+    if are_lists(sample, usual_separator(list(counts))):
         return "list"
-    return "text" if _is_prose(cells, sample) else "category"
+    return "text" if _is_prose(cells) else "category"
 
 
-def _is_prose(cells: Cells, sample: list[str]) -> bool:
+def _is_prose(cells: Cells) -> bool:
     """Are there so many phrases that occur once that only their words can be learnt?"""
-    if sum(words_in(each) >= 2 for each in sample) < 0.25 * len(sample):
-        return False
     written, codes = distinct(cells)
     counts = np.bincount(codes)
     rare = [written[k] for k in np.flatnonzero(counts < 3)]
     if len(written) <= 12 or len(rare) < 0.2 * len(codes) * (1 - _gap_share(written, counts)):
         return False
     rare = rare[:: len(rare) // _SAMPLE + 1]
-    return bool(np.mean(list(map(words_in, rare))) >= 2) and not are_names_or_contacts(rare)
+    return bool(rare and np.mean(list(map(words_in, rare))) >= 2) and not are_names_or_contacts(
+        rare
+    )
 
 
 def _gap_share(words: list[str], counts: Integers) -> float:
@@ -215,7 +215,7 @@ def without_missing_code(found: Found) -> Found:
 
 def _are_numbered_dates(name: str, cells: Cells) -> bool:
     """Is this a column named as a date, saved as 20240131 or as a spreadsheet's count of days?"""
-    if "date" not in name_words(name):
+    if {"date", "datum", "fecha"}.isdisjoint(name_words(name)) and name.lower() != "day":
         return False
     values = read_amounts(cells, ".").values
     values = values[~np.isnan(values)]

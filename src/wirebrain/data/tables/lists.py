@@ -5,7 +5,6 @@ a float64 has bits are held as texts.
 """
 
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -26,14 +25,16 @@ def options_in(word: str, separator: str) -> list[str]:
     return [] if is_gap(word) else list(dict.fromkeys(filter(None, options)))
 
 
-def usual_separator(words: Iterable[str]) -> str:
-    holders = Counter(mark for word in words for mark in SEPARATORS if mark in word)
+def usual_separator(words: list[str]) -> str:
+    holders = Counter({mark: sum(mark in word for word in words) for mark in SEPARATORS})
     # Options may have commas of their own.
     return max(SEPARATORS, key=lambda mark: holders[mark] * (0.2 if mark == "," else 1))
 
 
 def are_lists(sample: list[str], separator: str) -> bool:
     """Unlike the parts of "Paris, Texas", options come in any number, and recur in any company."""
+    if sum(separator in word for word in sample) < 0.1 * len(sample):
+        return False
     lists = [options_in(word, separator) for word in sample]
     counts = Counter(option for each in lists for option in each)
     if (

@@ -6,6 +6,7 @@ from typing import Any
 from wirebrain.errors import DataError, listing
 
 DEEPEST = 20
+_LISTS = (list, tuple)
 
 
 def too_deep(name: str) -> DataError:
@@ -18,7 +19,7 @@ def flattened(name: str, record: Any, prefix: str = "", depth: int = 0) -> dict[
         raise too_deep(name)
     flat: dict[str, Any] = {}
     for key, value in record.items() if isinstance(record, Mapping) else enumerate(record, 1):
-        is_nested = isinstance(value, list | tuple) and not all(isinstance(v, str) for v in value)
+        is_nested = isinstance(value, _LISTS) and not all(isinstance(v, str) for v in value)
         if is_nested or isinstance(value, dict):
             flat |= flattened(name, value, f"{prefix}{key}.", depth + 1)
         else:

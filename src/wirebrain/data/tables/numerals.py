@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from wirebrain.data.tables.cells import (
     Floats,
     among,
     as_numpy,
+    has_empty,
     select,
     text_cells,
 )
@@ -89,6 +91,10 @@ def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     """The values, quickly, if every cell is a bare number or a usual gap."""
     if isinstance(cells, np.ndarray):
         return None if cells.dtype.kind == "M" else cells.astype(np.float64)
+    if decimal != "," and not has_empty(cells):  # then it pays to try without looking for gaps
+        with suppress(pa.ArrowInvalid):
+            cells[:256].cast(pa.float64())
+            return as_numpy(cells.cast(pa.float64())).copy()
     gaps = among(cells, _USUAL_GAPS)
     filled = select(cells, ~gaps)
     if decimal == ",":

@@ -27,7 +27,8 @@ from wirebrain.errors import DataError, FileError
 
 LONGEST_JSON = 512 << 20
 Record = Mapping[str, Any]
-_JSON_START = re.compile(r'\s*(?:\{\s*(?:"[^"\n]*"\s*:|\})|\[\s*(?:[\[{]|\]\s*$))')
+_JSON_START = re.compile(r'\s*(?:\{\s*(?:[^:,\n]*:|"[^"\n]*"\s*:|\})|\[\s*(?:[\[{]|\]\s*$))')
+_REMARK = re.compile(r"^[ \t]*(?://|#|```).*", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[\s,;|]+)([^\W\d][\w.%/()\[\]°-]{0,40}) ?[:=] ?(?!//)")
 _LONGEST_LOG_LINE = 100_000
 
@@ -47,7 +48,7 @@ def _parsed(name: str, text: str, first_line: int = 1) -> Any:
 
 def open_json(file: TextFile, options: ReadOptions) -> Table | None:
     """The table, if the file is one JSON document or has one on each line."""
-    lines = [line.strip() for line in file.head if line.strip()]
+    lines = [line.strip() for line in file.head if line.strip() and not _REMARK.match(line)]
     whole = [line for line in lines if line[:1] + line[-1:] in ("{}", "[]")]
     if len(lines) > 1 and 2 * len(whole) >= len(lines) and lines[0] not in ("[", "{"):
         is_json = _JSON_START.match(whole[0]) or re.fullmatch(r"\[[^\[\]]*,[^\[\]]*\]", whole[0])
@@ -59,7 +60,9 @@ def open_json(file: TextFile, options: ReadOptions) -> Table | None:
         text = stream.read(LONGEST_JSON).removeprefix("\ufeff")
         if stream.read(1):
             raise FileError(f"{file.name} has over 512 MB. Save it with one record on each line.")
-    return open_memory(columns_in(file.name, _parsed(file.name, text)), options, file.name)
+    return open_memory(
+        columns_in(file.name, _parsed(file.name, _REMARK.sub("", text))), options, file.name
+    )
 
 
 def _json_record(name: str, number: int, line: str) -> Record | None:

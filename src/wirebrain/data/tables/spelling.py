@@ -52,8 +52,9 @@ def _decimal(source: ColumnCells, known: Column | None) -> str:
     table, cells = source.table, source.cells
     if table.options.decimal or isinstance(cells, np.ndarray):
         return table.options.decimal or "."
-    numerals = numerals_with_marks(cells)
-    if own := evident_decimal(numerals[:8]) or evident_decimal(numerals):
+    if own := evident_decimal(cells[:4].to_pylist()):
+        return own
+    if own := evident_decimal(numerals := numerals_with_marks(cells)):
         return own
     if known is None or not known.decimal:
         return table.decimal
@@ -99,6 +100,8 @@ def numbers_of(source: ColumnCells, known: Column | None = None) -> tuple[Amount
     """The numbers, and their decimal mark. `known` is the column as training met it."""
     decimal = _decimal(source, known)
     amounts = read_amounts(source.cells, decimal, known.unit if known else "")
+    if isinstance(source.cells, np.ndarray) and amounts.unit != "%":
+        return amounts, decimal
     if known and amounts.foreign.any():
         raise DataError(
             f'{source.cite(amounts.foreign)}, but in training its unit was "{known.unit}". '

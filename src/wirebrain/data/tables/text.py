@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from wirebrain.data.tables.cells import text_cells
+from wirebrain.data.tables.cells import has_empty, text_cells
 from wirebrain.data.tables.header import HEAD_ROWS, Line, find_start, sheet_table, usual_width
 from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.numerals import parse_number
@@ -144,7 +144,7 @@ class _Blocks:
         self.number += count
         self.strays.passed(count)
         chunk = Chunk(columns, np.arange(self.number - count, self.number))
-        if self.table.keeps_empty_rows and self.width > 1 and "\n\n" in "\n" + block:
+        if self.table.keeps_empty_rows and self.width > 1 and all(map(has_empty, columns)):
             return chunk.without(np.array([not line for line in block.split("\n")[:count]]))
         return chunk
 

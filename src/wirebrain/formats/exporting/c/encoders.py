@@ -56,7 +56,7 @@ _FEATURES = {
             }""",
     Feature.CATEGORY: """
             memset(to, 0, f->count * sizeof *to);
-            if (value >= 0.0 && value < f->count) to[(size_t)value] = 1.0f;""",
+            if (value >= 0.0 && value < f->count) to[(size_t)value] = (float)f->scale;""",
     Feature.GAP: """
             to[0] = isnan(value) ? 1.0f : 0.0f;""",
     Feature.EQUALS: """

@@ -35,7 +35,10 @@ def add_table(graph: Graph, inputs: ColumnInputs, names: list[str], width: int) 
             else:
                 wanted = offsets.astype(np.float64) if op == Feature.CATEGORY else alike["centre"]
                 flags = graph("Equal", graph.columns(cells, owners), wanted)
-            frame.write(alike["first"][owners] + offsets, graph.cast(flags, np.float32))
+            levels, scales = graph.cast(flags, np.float32), alike["scale"][owners]
+            if op == Feature.CATEGORY and (scales != 1).any():
+                levels = graph("Mul", levels, scales.astype(np.float32))
+            frame.write(alike["first"][owners] + offsets, levels)
         else:
             raise NotImplementedError(f"ONNX has no feature {op}")
     return values, frame.read(np.arange(width))

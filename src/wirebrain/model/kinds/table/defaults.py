@@ -21,7 +21,7 @@ from wirebrain.model.recipe import LEAST_VALIDATED_ROWS, Recipe, clamp
 SMALL_TABLE, LARGE_TABLE = 2000, 5000
 MANY_CLASSES = 10
 FEW_BINS, MANY_BINS = 12, 24
-MOST_WIDE_WEIGHTS, LEAST_NEURONS = 2**22, 16  # of one net, from sparse inputs
+MOST_WIDE_WEIGHTS, LEAST_NEURONS = 2**22, 8  # of one net, from sparse inputs
 WIDE_NETS = 4
 SPARSE_COST = 8  # of a weight from a sparse input, in dense ones
 
@@ -62,7 +62,7 @@ def table_recipe(
         entries += sum(bool(column.categories) for column in layout.inputs)
     is_led_by_text = LOUD in gains.values()
     if wide:
-        recipe = _for_wide_inputs(recipe, wide, outputs if gains else 128, is_led_by_text)
+        recipe = _for_wide_inputs(recipe, wide, outputs, is_led_by_text)
     recipe = recipe.changed(**overrides)
 
     inputs = numbers * (recipe.bins + 1) + listed + SPARSE_COST * entries
@@ -72,7 +72,7 @@ def table_recipe(
     enough = clamp((1200 if rows > 500 else 700) / batches, 60, 300)
     epochs = clamp(budget / (rows * max(weights, 1)), 2 if rows > 10_000 else 20, enough)
     if is_led_by_text:  # words are learnt almost at once, and soon by heart
-        epochs = min(epochs, clamp(120 * (outputs + 1) ** 0.4 / batches, 4, 60))
+        epochs = min(epochs, clamp(400 / math.sqrt(rows), 4, 60))
     elif outputs >= MANY_CLASSES and rows >= LARGE_TABLE:  # so many borders take longer to place
         epochs *= 1.5
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
@@ -81,7 +81,10 @@ def table_recipe(
 def _for_wide_inputs(recipe: Recipe, width: int, outputs: int, is_led_by_text: bool) -> Recipe:
     """Nearly all weights lie in the first layer, so that sets the time and the model's size."""
     wanted = 128 if outputs > MANY_CLASSES else 32 if is_led_by_text and outputs <= 3 else 64
-    first = 2 ** int(math.log2(clamp(MOST_WIDE_WEIGHTS / width, LEAST_NEURONS, wanted)))
+    most = MOST_WIDE_WEIGHTS if is_led_by_text else MOST_WIDE_WEIGHTS / 2
+    first = 2 ** int(math.log2(clamp(most / width, LEAST_NEURONS, wanted)))
     if is_led_by_text:
-        return replace(recipe, layers=(first,), ensemble=WIDE_NETS, dropout=0.15)
+        # An update costs more than its rows do, so batches are large.
+        pace = {"batch_size": min(2 * recipe.batch_size, 512), "learning_rate": 0.01}
+        return recipe.changed(layers=(first,), ensemble=WIDE_NETS, dropout=0.15, **pace)
     return replace(recipe, layers=(first, *recipe.layers[1:]), ensemble=WIDE_NETS)

@@ -15,6 +15,7 @@ from wirebrain.model.kinds.table import lookups
 from wirebrain.model.kinds.table.additive import Ridge
 from wirebrain.model.kinds.table.encoder import USUAL_ROWS, TableEncoder, head_of
 from wirebrain.model.kinds.table.features import Piece, idle, in_order, pieces_of
+from wirebrain.model.kinds.table.screening import screened
 from wirebrain.model.kinds.table.steps import with_steps
 from wirebrain.model.kinds.table.trends import TrendFinder
 from wirebrain.model.kinds.table.words import buckets_for, text_piece
@@ -68,16 +69,18 @@ def _trend_finder(layout: Layout, values: Doubles2) -> TrendFinder:
     return TrendFinder(layout.inputs, values, inputs, np.repeat(owners, features["count"]))
 
 
+def wanted_of(heads: Sequence[Head], batch: Batch) -> Doubles2:
+    parts = [
+        head.wanted(truth, batch.raw) for head, truth in zip(heads, batch.truth.T, strict=True)
+    ]
+    return np.concatenate(parts, axis=1, dtype=float)
+
+
 def unexplained(layout: Layout, heads: Sequence[Head], batch: Batch, rows: Indices) -> Doubles2:
     """What an additive model of the columns with inputs of their own leaves of each output."""
     learnt, some = batch.select(rows), sample_of(np.arange(len(rows)), ADDITIVE_ROWS)
-    parts = [
-        head.wanted(truth, learnt.raw) for head, truth in zip(heads, learnt.truth.T, strict=True)
-    ]
     most = sum(len(column.categories) for column in layout.inputs if column.has_many)
-    left = np.concatenate(parts, axis=1, dtype=float)[
-        :, : max(lookups.MOST_ENTRIES // max(most, 1), 1)
-    ]
+    left = wanted_of(heads, learnt)[:, : max(lookups.MOST_ENTRIES // max(most, 1), 1)]
     narrow = _narrow_encoder(layout, learnt.raw[some])
     pieces = [piece for piece in narrow.pieces if not layout.inputs[piece.column].has_many]
     if pieces:
@@ -121,6 +124,9 @@ def fitted_encoder(
         pieces.append(text_piece(place, layout.inputs[place], values, buckets, gains[place]))
         usual[:, place] = np.nan  # a text is explained against none at all
     pieces, sparse = in_order(pieces)
+    if pieces[0].op == Feature.CATEGORY and sparse:
+        wanted = wanted_of(heads, batch.select(some))
+        pieces[:sparse] = screened(pieces[:sparse], np.asarray(values), wanted)
     return TableEncoder(layout, pieces, heads, usual, sparse)
 
 

@@ -11,7 +11,7 @@ from wirebrain.data.tables.texts import texts_of
 from wirebrain.engine.arrays import Doubles2
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.table.encoder import head_of
-from wirebrain.model.kinds.table.fitting import sample_of, unexplained
+from wirebrain.model.kinds.table.fitting import sample_of, unexplained, wanted_of
 from wirebrain.model.kinds.table.wide import hashed, words_of
 from wirebrain.model.kinds.table.words import text_piece
 
@@ -32,8 +32,7 @@ def text_gains(layout: Layout, batch: Batch) -> dict[int, float]:
         for column, truth in zip(layout.targets, batch.truth.T, strict=True)
     ]
     some, left = batch.select(rows), unexplained(layout, heads, batch, rows)
-    wanted = [head.wanted(t, some.raw) for head, t in zip(heads, some.truth.T, strict=True)]
-    whole = np.concatenate(wanted, axis=1)[:, : left.shape[1]].var(axis=0).sum()
+    whole = wanted_of(heads, some)[:, : left.shape[1]].var(axis=0).sum()
     share_left = float(left.var(axis=0).sum() / (whole + 1e-12))
     if left.shape[1] > MOST_OUTPUTS:
         left = left @ np.random.default_rng(0).normal(size=(left.shape[1], MOST_OUTPUTS))

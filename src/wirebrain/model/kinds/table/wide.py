@@ -66,6 +66,7 @@ class WideInputs:
         self.width = sum(piece.width for piece in pieces)
         listed = [(p.column, p.width) for p in pieces if p.op == Feature.CATEGORY]
         self._columns, self._counts = np.array(listed, np.int64).reshape(-1, 2).T
+        self._scales = np.array([piece.scale for piece in pieces[: len(listed)]], np.float32)
         self._texts = [
             (piece, columns[piece.column], np.array(piece.table, np.float32))
             for piece in pieces[len(listed) :]
@@ -84,7 +85,8 @@ class WideInputs:
         codes = np.asarray(values[:, self._columns])
         is_listed = (codes >= 0) & (codes < self._counts)
         places = (codes + (self._counts.cumsum() - self._counts))[is_listed]
-        parts = [_rows_of(is_listed, places, np.ones(len(places), np.float32), self._counts.sum())]
+        levels = np.broadcast_to(self._scales, codes.shape)[is_listed]
+        parts = [_rows_of(is_listed, places, levels, self._counts.sum())]
         for piece, column, rarities in self._texts:
             words = words_of(values[:, piece.column], texts_of(values))
             parts.append(hashed(column, words, rarities, piece.scale))
