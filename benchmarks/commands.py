@@ -39,6 +39,17 @@ import numpy as np, wirebrain as wb
 X = np.random.default_rng(0).standard_normal((64000, 54), np.float32)
 wb.Brain.layered([54, 128, 128, 7]).train(X, X[:, :7].argmax(1), 40, 128)
 """
+TEXT_SCRIPT = """
+import pickle, pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
+data = pd.read_csv("data")
+words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+model = make_pipeline(make_union(words, letters), LogisticRegression(C=20, max_iter=300))
+pickle.dump(model.fit(data["text"], data["target"]), open("model.pickle", "wb"))
+"""
 TRAIN = [*WIREBRAIN, "train", "wine.csv", "-o", "wine.brain"]
 
 
@@ -88,6 +99,30 @@ def _write_table(folder: Path, rows: int) -> None:
         write_csv([columns | {"target": labels}], stream)
 
 
+def _write_texts(folder: Path, rows: int) -> None:
+    """Twelve made-up words of Zipf's frequencies, of which three belong to one of 60 classes."""
+    from wirebrain.data.tables import write_csv
+
+    random = np.random.default_rng(0)
+    letters = random.choice(list("eeettaaooiinnsshrdlucmfwypvbgk"), (20_000, 9))
+    words = np.array(["".join(each[: 2 + k % 7]) for k, each in enumerate(letters)])
+    labels = random.integers(60, size=rows)
+    chosen = random.zipf(1.3, (rows, 12)) % len(words)
+    chosen[:, :3] = 100 + 10 * labels[:, None] + random.integers(30, size=(rows, 3))
+    texts = np.array([" ".join(each) for each in words[random.permuted(chosen, axis=1)]])
+    with (folder / "data").open("wb") as stream:
+        write_csv([{"text": texts, "target": np.char.add("c", labels.astype(str))}], stream)
+
+
+def _write_categories(folder: Path) -> None:
+    from wirebrain.data.tables import write_csv
+
+    codes = np.random.default_rng(0).integers(26, size=(2000, 950))
+    columns = {f"c{k}": (each + 97).astype(np.uint32).view("U1") for k, each in enumerate(codes)}
+    with (folder / "data").open("wb") as stream:
+        write_csv([columns | {"target": codes[0] + codes[1] > 25}], stream)
+
+
 def _write_photographs(folder: Path, count: int) -> None:
     """Random crops of the two photographs that scikit-learn ships."""
     from PIL import Image
@@ -101,9 +136,9 @@ def _write_photographs(folder: Path, count: int) -> None:
         crop.resize((640, 480)).save(home / f"{number}.jpg")
 
 
-def on_made_up(write: Callable[[Path], None], predicting: bool) -> Result:
+def on_made_up(write: Callable[[Path], None], predicting: bool, script: str = "") -> Result:
     """One run, with its peak memory."""
-    train = [*WIREBRAIN, "train", "data", "-o", "model.brain"]
+    train = _script(script) if script else [*WIREBRAIN, "train", "data", "-o", "model.brain"]
     with tempfile.TemporaryDirectory() as folder:
         # A child inherits its parent's peak, so another process writes the data.
         if not (writer := os.fork()):
@@ -150,6 +185,17 @@ RACES = {
         "`train` on 1,000,000 rows of 50 columns", partial(_write_table, rows=10**6)
     ),
     "million-predict": _large("`predict` on them", partial(_write_table, rows=10**6), True),
+    "texts": Race(
+        "`train` on 3,000 short texts in 60 classes",
+        {
+            name: partial(on_made_up, partial(_write_texts, rows=3000), False, script)
+            for name, script in (("Wirebrain", ""), ("TF-IDF in scikit-learn", TEXT_SCRIPT))
+        },
+        "peak GB",
+        False,
+    ),
+    "many-texts": _large("`train` on 100,000 of them", partial(_write_texts, rows=10**5)),
+    "categories": _large("`train` on 950 rows of 2,000 category columns", _write_categories),
     "photographs": _large(
         "`train` on 2,000 JPEGs of 640x480", partial(_write_photographs, count=2000)
     ),

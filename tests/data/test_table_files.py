@@ -186,7 +186,17 @@ def test_number_spellings(word, value):
 
 @pytest.mark.parametrize(
     "word",
-    ["1970-02-01", "1/2/1970", "01.02.70", "1 Feb 1970", "February 1, 1970", "1970-02-01T01:00+01"],
+    [
+        "1970-02-01",
+        "1/2/1970",
+        "01.02.70",
+        "1 Feb 1970",
+        "February 1, 1970",
+        "1970-02-01T01:00+01",
+        "1970-02",
+        "1970 Feb",
+        "February 1970",
+    ],
 )
 def test_date_spellings(word):
     assert parse_date(word, day_first=True) == 31

@@ -53,6 +53,8 @@ FORMS = {
     "an object on each line": "[\n" + ",\n".join(map(json.dumps, RECORDS)) + "\n]",
     "json with remarks": "```json\n// from the logger\n" + json.dumps(RECORDS, indent=1) + "\n```",
     "web service": json.dumps({"ok": True, "result": {"count": 40, "items": RECORDS}}),
+    "series": json.dumps({"units": {"temp": "C"}, "hourly": FRAME.to_dict("list")}),
+    "sheet": json.dumps({"range": "A1:C41", "values": [list(FRAME), *ROWS]}),
     "json by name": json.dumps(FRAME.to_dict("list")),
     **{f"pandas {how}": FRAME.to_json(orient=how) for how in ("columns", "index", "split")},
     "arff": ARFF,
@@ -101,6 +103,28 @@ def test_skipped_lines_are_named_and_many_are_an_error(save):
         list(read_rows(save(FORMS["a ragged row"]), layout, with_empty=True))
 
 
+@pytest.mark.parametrize(
+    ("line", "fields"),
+    [
+        ("Accel X: 1, Y: 2 Gyro X: 3, Y: 4", {"Accel X": "1", "Y": "2", "Gyro X": "3", "Y_2": "4"}),
+        (
+            "Temp: 20.5°C 68.9°F  Heat index: 21 C",
+            {"Temp": "20.5°C", "Temp_2": "68.9°F", "Heat index": "21 C"},
+        ),
+        ("[10:00:01] t=1 state=on", {"start": "10:00:01", "t": "1", "state": "on"}),
+    ],
+)
+def test_no_reading_in_a_log_is_lost(save, line, fields):
+    table = open_table(save(f"{line}\n" * 5))
+    assert dict(zip(table.names, table.preview()[0], strict=True)) == fields
+
+
+def test_a_record_with_a_history_is_one_row(save):
+    layout = survey(open_table(save(CSV))).layout
+    (rows,) = read_rows(save(json.dumps({"temp": 1, "hum": 2, "history": RECORDS})), layout)
+    assert rows.values.tolist() == [[1, 2]]
+
+
 def test_stamped_numbers_keep_their_first_reading(save):
     table = open_table(save("08:00:01.013 -> 20.1,50.2\n08:00:02.013 -> 20.4,50.0\n"))
     assert table.preview() == [["20.1", "50.2"], ["20.4", "50.0"]]
@@ -110,6 +134,8 @@ def test_stamped_numbers_keep_their_first_reading(save):
     ("content", "lines"),
     [
         ("temp,hum\nunknown,unknown\n1,1\n,\n9,9\n", [2, 3, 4, 5]),
+        ("who,temp,hum\nEsso,1,50\nShell,2,60\nTotal,7,61\n", [2, 3, 4]),
+        ("who,temp,hum\nEsso,1,50\nShell,2,60\nTotal,3,110\n", [2, 3]),
         ("temp,hum\n,\n1,1\n\n9,9\n,\n", [2, 3, 5, 6]),
         ("temp,hum\n°C,%\n1,1\n9,9\n,\n,\n,\n", [3, 4]),
         ('temp,hum\n"",""\n1, "1"\n,\n \n9,9\n\n\n', [2, 3, 4, 6]),

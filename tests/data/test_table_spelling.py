@@ -115,6 +115,8 @@ def test_flagged_numbers_are_numbers(cell, value):
         (["USD 12.50", "USD -3", "USD 1,200.00"], [12.5, -3, 1200]),
         (["R$ 12,50", "R$ 1.200,00", "-R$ 3,00"], [12.5, 1200, -3]),
         (["12,50 zł", "7,00 zł", "1 200,00 zł"], [12.5, 7, 1200]),
+        (["720 €", "960 €", "2.220 €", "84 €"], [720, 960, 2220, 84]),
+        (["44.00 DR", "235.50 CR", "3.00 DR"], [-44, 235.5, -3]),
         (["300K", "310K", "290K"], [300, 310, 290]),
         (["80 m²", "95 m²", "61.5 m²"], [80, 95, 61.5]),
         (["08:15", "8:30 PM", "12:00:36 am"], [8.25, 20.5, 0.01]),
@@ -135,7 +137,13 @@ def test_amounts(cells, values):
 
 @pytest.mark.parametrize(
     "cells",
-    [["<18", "18", "19", ">19"], ["1st", "2nd", "3rd"], ["12A", "12B", "14C"], ["SKU 1", "SKU 2"]],
+    [
+        ["<18", "18", "19", ">19"],
+        ["1st", "2nd", "3rd"],
+        ["12A", "12B", "14C"],
+        ["SKU 1", "SKU 2"],
+        ["1", "2", "3", "3a"],
+    ],
 )
 def test_labels_in_digits_stay_categories(cells):
     assert sorted(trained(cells * 9).layout.inputs[0].categories) == sorted(cells)
@@ -163,6 +171,37 @@ def test_a_target_of_different_words_is_not_classified_unasked():
     with pytest.raises(DataError, match="50 different values in 50 rows"):
         survey(table, target="y")
     assert len(survey(table, target="y", task="classify").layout.targets[0].categories) == 50
+
+
+def test_clocks_of_two_parts_and_of_three():
+    laps = saved(trained([f"{minutes}:30" for minutes in range(10, 58)]))
+    assert reread(laps, "59:00", "0:59:00", "1:01:00", datetime.timedelta(minutes=20))[0] == [
+        59,
+        59,
+        61,
+        20,
+    ]
+    assert reread(laps, "37:30:00")[0] == [37.5]
+
+
+def test_columns_that_only_look_like_plain_numbers(tmp_path):
+    ticks = ["3", "1,4", "2,5", "1,2", "2,3", "4,5", "3,4", "1"]
+    rows = [
+        f'{p},"{t}",{k % 2}'
+        for k, (p, t) in enumerate(
+            zip(["720", "1.500", "96", "2.220", "310"] * 8, ticks * 5, strict=True)
+        )
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["price,ways,label", *rows]))
+    data = survey(open_table(tmp_path / "a.csv"))
+    assert data.values[:3].tolist() == [[720, 4], [1500, 1 + 8], [96, 2 + 16]]
+
+
+def test_short_years_may_come_first():
+    days = pd.date_range("2022-01-01", periods=200)
+    data = trained(days.strftime("%y/%m/%d"))
+    assert data.values[:, 0].tolist() == [day("2022-01-01") + k for k in range(200)]
+    assert reread(saved(data), "22/01/03", "2022-01-03")[0] == [day("2022-01-03")] * 2
 
 
 def test_one_stray_date_does_not_turn_a_column():
@@ -230,10 +269,14 @@ SHUFFLED = [k * 7919 % 10007 for k in range(200)]
         ("Mobile", [7_700_900_000 + k for k in SHUFFLED], False),
         ("reach", [5_550_000_000 + 97 * k for k in SHUFFLED], False),
         ("reach", [f"+44 20 7946 {k:04}" for k in SHUFFLED], False),
+        ("Your number", [f"07700 9{k % 12:05}" for k in SHUFFLED], False),
+        ("What is your name?", [f"Ann {'KLMNOPQ'[k % 7]}ay" for k in SHUFFLED], False),
+        ("revenue", [2_000_000_000 + 697_001 * k for k in SHUFFLED], True),
         ("seen", [1_700_000_000 + 97 * k for k in SHUFFLED], True),
         ("population", [100_000_000 + 9701 * k for k in SHUFFLED], True),
         ("temperature", range(200), True),
         ("throttle", range(200), True),
+        ("bird", range(1, 201), False),
         ("No.", range(1, 201), False),
         ("Unnamed: 0", range(200), False),
     ],

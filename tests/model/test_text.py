@@ -137,6 +137,13 @@ def test_text_that_says_nothing_is_left_out_unless_asked_for():
     assert forced.evaluate(fresh)["rmse"] < 0.14
 
 
+def test_repeated_texts_beside_other_columns_do_not_flatter_the_score():
+    random = np.random.default_rng(3)
+    coins = messages(200).assign(label=random.choice(["a", "b"], 200))
+    data = pd.concat([coins, coins]).assign(x=random.normal(size=400))
+    assert wb.train(data, notify=quiet).summary.scores[0].value < 0.6
+
+
 def test_estimators_take_text():
     data, fresh = messages(500), messages(200, seed=4)
     X, y = data[["message"]], data["label"]

@@ -6,7 +6,7 @@ from wirebrain.errors import DataError
 from wirebrain.lessons.maps import layer_values, neuron_maps
 from wirebrain.lessons.playground import Playground
 from wirebrain.lessons.points import SPAN, PointTable, made_points
-from wirebrain.studio.pages.data.uploads import by_folder
+from wirebrain.studio.pages.data.uploads import by_class
 from wirebrain.studio.pages.editor.rows import read_blocks
 
 
@@ -73,7 +73,7 @@ def test_mistyped_examples_name_the_cause(typed, cause):
 def test_pictures_take_their_class_from_their_folder(top):
     picture = b"P1 1 1 1"
     names = ["cat/1.pbm", "cat/old/2.pbm", "dog/1.pbm", "dog/._1.pbm"]
-    files = [(top + name, picture) for name in names] + [(f"{top}dog/notes.txt", b"woof")]
-    classes, notice = by_folder(files)
+    files = [(top + name, picture) for name in names] + [(f"{top}dog/woof.png", b"woof")]
+    classes, notice = by_class(files)
     assert classes == {"cat": [picture] * 2, "dog": [picture]}
-    assert "notes.txt" in notice
+    assert "woof.png" in notice

@@ -35,6 +35,11 @@ _CLOCK = re.compile(
     r"(?::(?P<third>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]\.?m\.?)?",
     re.IGNORECASE | re.ASCII,
 )
+KNOWN_UNIT = re.compile(
+    r"[(\[].*[)\]]|-|.*[%°/$€£].*|[kcmµμnMGh]?(?:[gmslLAVWJNTK]|Pa|Hz|Wh|mol|bar|Ω)[23²³]?"
+    r"|(?i:h|min|sec|(?:year|month|day|hour|yr|lb|unit|degree)s?|ppm|rpm|dB|deg|[CF]|in|ft|oz|mph"
+    r"|usd|eur|gbp|count|lux)"
+)
 _LONGEST = 100
 
 
@@ -50,14 +55,15 @@ class Amount(NamedTuple):
 class Amounts(NamedTuple):
     """A column, with NaN where there is no number. Those that are not gaps are `strays`.
 
-    `foreign` strays are numbers in another unit than the column's.
+    `foreign` strays are numbers in another unit than the column's. Cells `in_other_form` have a
+    percent sign, or among minutes have hours too.
     """
 
     values: Floats
     strays: Flags
     marked: Flags
     foreign: Flags
-    percents: Flags
+    in_other_form: Flags
     unit: str = ""
 
     @classmethod
@@ -82,6 +88,8 @@ def parse_amount(word: str, decimal: str = ".", unit: str = "") -> Amount | None
         return None
     bare = _MARKS.sub("", word := plainly(word))
     is_marked = bare != word
+    if bare[-2:] in ("CR", "DR", "Cr", "Dr") and (own := parse_amount(bare[:-2].strip(), decimal)):
+        return own._replace(value=-own.value) if bare[-2] == "D" else own  # a credit or a debit
     if ":" in bare and (clock := _CLOCK.fullmatch(bare)):
         return _clock(clock, unit)._replace(is_marked=is_marked)
     if not (match := _AMOUNT.fullmatch(bare)):
@@ -123,12 +131,10 @@ def _usual_unit(amounts: list[Amount], counts: list[int]) -> str:
 
 
 def _has_minutes_first(words: list[str]) -> bool:
-    """Lap times such as 1:23.456, or race times on both sides of the hour."""
+    """Lap times such as 1:23.456, or race times such as 59:30."""
     clocks = [match for word in words[:1000] if (match := _CLOCK.fullmatch(word))]
     short = [match for match in clocks if not match["third"]]
-    return any("." in match["second"] for match in short) or (
-        len(short) < len(clocks) and any(int(match["first"]) > 23 for match in short)
-    )
+    return any("." in match["second"] or int(match["first"]) > 24 for match in short)
 
 
 def read_amounts(cells: Cells, decimal: str, unit: str = "") -> Amounts:
@@ -145,20 +151,23 @@ def read_amounts(cells: Cells, decimal: str, unit: str = "") -> Amounts:
     elif not unit:
         unit = _usual_unit(list(found.values()), np.bincount(codes)[list(found)].tolist())
     values, key = np.full(len(words), np.nan), _unit_key(unit)
-    marked, foreign, percents = np.zeros((3, len(words)), bool)
+    marked, foreign, forms = np.zeros((3, len(words)), bool)
     for k, (value, own, is_marked, may_be_flag) in found.items():
         if not own or _unit_key(own) == key or (own == "%" and not unit):
-            values[k], marked[k], percents[k] = value, is_marked, own == "%"
+            values[k], marked[k] = value, is_marked
+            forms[k] = own == "%" or (own == MINUTES and words[k].count(":") > 1)
         elif own in _MULTIPLIERS and (not unit or re.fullmatch(_CURRENCY, unit)):
             values[k], marked[k] = value * _MULTIPLIERS[own], True
         elif may_be_flag and not unit:
             values[k], marked[k] = value, True
         else:
             foreign[k] = bool(unit)
+    has_unit = np.zeros(len(words), bool)
+    has_unit[[k for k, amount in found.items() if amount.unit]] = True
+    if unit.isalpha() and 2 * has_unit[codes].sum() < (~np.isnan(values))[codes].sum():
+        marked |= has_unit & ~np.isnan(values)  # it may be no unit, as in 1, 2 and 3a
     strays = np.isnan(values) & np.array([w.lower() not in NUMBER_GAPS for w in words], bool)
-    return Amounts(
-        values[codes], strays[codes], marked[codes], foreign[codes], percents[codes], unit
-    )
+    return Amounts(values[codes], strays[codes], marked[codes], foreign[codes], forms[codes], unit)
 
 
 def usual_sizes(values: Floats) -> tuple[float, ...]:

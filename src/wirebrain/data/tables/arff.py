@@ -11,6 +11,7 @@ from itertools import dropwhile, islice
 import numpy as np
 
 from wirebrain.data.tables.cells import text_cells
+from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.numerals import parse_number
 from wirebrain.data.tables.table import Chunk, ReadOptions, Table, column_names, rows_per_chunk
 from wirebrain.data.tables.targets import usual_target
@@ -35,14 +36,14 @@ def _cells(name: str, number: int, line: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def open_arff(file: TextFile, options: ReadOptions) -> Table | None:
+def open_arff(file: TextFile, options: ReadOptions, _: Layout | None) -> Table | None:
     """The table, if the file starts as an ARFF file does."""
     if not file.head or not "".join(file.head).lstrip().startswith(("%", "@")):
         return None
     if not next(_statements(file), (0, ""))[1].lower().startswith("@relation"):
         return None
     names, kinds = list[str](), dict[int, str]()
-    for _, line in _statements(file):
+    for _number, line in _statements(file):
         if line.lower().startswith("@data"):
             break
         if match := _ATTRIBUTE.fullmatch(line):

@@ -26,7 +26,12 @@ _DATE = re.compile(
     r" ?(?:z|utc|[a-z]{2,3}t)?(?:([-+])(\d\d?):?(\d\d)?)?)?",
     re.ASCII,
 )
-_YEAR_AND_MONTH = re.compile(r"(?:1[6-9]|20)\d\d-(?:0[1-9]|1[0-2])")
+_PERIOD = re.compile(
+    r"(?P<first>(?:1[6-9]|20)\d\d)(?:-|[ /]?(?=[a-z]))(?P<after>0[1-9]|1[0-2]|q[1-4]|[a-z]{3,9})"
+    r"|(?P<before>q[1-4]|[a-z]{3,9})[-/ ](?P<last>(?:1[6-9]|20)\d\d)"
+)
+_SHORT = re.compile(r"^(\d\d)[-/.](\d\d?)[-/.](\d\d?)\b")
+_QUARTERS = {"q1": "01", "q2": "04", "q3": "07", "q4": "10"}
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _SECONDS_A_DAY = 86_400
@@ -45,6 +50,7 @@ class Dates(NamedTuple):
     doubtful: Flags
     reversed: Flags
     day_first: bool | None
+    year_first: bool = False  # even when it has two digits
 
 
 def parse_date(word: str, day_first: bool, near: int = _USUAL_YEAR) -> float | None:
@@ -52,9 +58,11 @@ def parse_date(word: str, day_first: bool, near: int = _USUAL_YEAR) -> float | N
 
     `day_first` settles spellings such as 01/02/2024. A year of two digits is the one `near` this.
     """
-    if _YEAR_AND_MONTH.fullmatch(word):
-        word += "-01"
-    if not (match := _DATE.fullmatch(word.lower())):
+    word = word.lower()
+    if len(word) < 15 and (period := _PERIOD.fullmatch(word)):
+        month = period["after"] or period["before"]
+        word = f"{period['first'] or period['last']}-{_QUARTERS.get(month, month)}-01"
+    if not (match := _DATE.fullmatch(word)):
         return None
     first, mark, second, third, hour, minute, seconds, half, sign, zone, zone_minute = (
         match.groups()
@@ -129,6 +137,16 @@ def _likely_year(words: list[str]) -> int:
     return latest - (latest - middle) % 100
 
 
+def _has_year_first(words: list[str]) -> bool:
+    """As in 22/01/30. The last part runs through a month, while the first hardly moves."""
+    parts = [match.groups() for word in words[:2000] if (match := _SHORT.match(word))]
+    if len(parts) < 0.8 * len(words[:2000]):
+        return False
+    firsts, months, lasts = ({int(each) for each in part} for part in zip(*parts, strict=True))
+    are_days = len(lasts) >= 20 and min(lasts) >= 1 and 29 <= max(lasts) <= 31
+    return are_days and max(months) <= 12 and 2 * len(firsts) <= len(lasts)
+
+
 def _evident_order(
     day_only: int, month_only: int, doubtful: int, usual: bool | None
 ) -> bool | None:
@@ -143,13 +161,20 @@ def _evident_order(
 
 
 def read_dates(
-    cells: Cells, day_first: bool | None, usual: bool | None = None, year: int | None = None
+    cells: Cells,
+    day_first: bool | None,
+    usual: bool | None = None,
+    year: int | None = None,
+    year_first: bool | None = False,
 ) -> Dates:
     """Unless it is given, the order is that which the cells show, or else the `usual` one."""
     if (days := _iso_dates(cells)) is not None:
         none = np.zeros(len(days), bool)
         return Dates(days, none, none, none, day_first)
     words, codes = distinct(cells)
+    year_first = _has_year_first(words) if year_first is None else year_first
+    if year_first:
+        words = [_SHORT.sub(r"20\g<0>", word) for word in words]
     near = year or _likely_year(words)
     by_day, by_month = (
         np.array([parse_date(word, order, near) for word in words], np.float64)
@@ -174,4 +199,4 @@ def read_dates(
     for index in np.flatnonzero(np.isnan(days)):
         days[index] = _number_as_date(words[index])
     strays = np.isnan(days) & np.array([word.lower() not in NUMBER_GAPS for word in words], bool)
-    return Dates(days[codes], strays[codes], doubtful[codes], others[codes], day_first)
+    return Dates(days[codes], strays[codes], doubtful[codes], others[codes], day_first, year_first)

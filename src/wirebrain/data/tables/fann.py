@@ -17,7 +17,7 @@ from wirebrain.errors import DataError, counted
 CHOICE = "class"  # the column that stands for outputs of which one is on
 
 
-def open_fann(file: TextFile, options: ReadOptions) -> Table | None:
+def open_fann(file: TextFile, options: ReadOptions, layout: Layout | None) -> Table | None:
     """The table, if the file starts as a FANN training file does."""
     first = [line.split() for line in islice(filter(str.strip, file.head), 7)]
     if len(first) < 3 or not re.fullmatch(r"\d{1,12} \d{1,9} \d{1,9}", " ".join(first[0])):
@@ -55,7 +55,8 @@ def open_fann(file: TextFile, options: ReadOptions) -> Table | None:
 
     names = [f"input_{i + 1}" for i in range(inputs)] + [f"output_{i + 1}" for i in range(outputs)]
     targets = range(inputs, width)
-    return Table(file.name, names, False, chunks, options, unit="line", default_targets=targets)
+    table = Table(file.name, names, False, chunks, options, unit="line", default_targets=targets)
+    return with_one_choice(table, layout) if layout else table
 
 
 def with_one_choice(table: Table, layout: Layout | None = None) -> Table:

@@ -42,8 +42,12 @@ def judge_ids(
     repeats = identifiers.LEAST_IDS <= levels < 0.98 * filled
     if identifiers.identifies_people(name, sample):
         return Judged(_as_id(found, PEOPLE), ids if repeats else None)
-    if not repeats or column.kind == "list" or (column.is_hashed and column.role == "input"):
+    if not repeats or column.kind == "list":
         return Judged(found)
+    if column.is_hashed and column.role == "input":  # its words are still worth learning
+        texts = np.unique(found.values, return_inverse=True)[1].astype(float)
+        texts[np.isnan(found.values)] = np.nan
+        return Judged(found, texts if identifiers.fixes_targets(texts, targets) else None)
     is_id = identifiers.looks_like_id(name, sample)
     are_small = levels >= 20 and filled < FREQUENT * levels
     if (is_id or are_small) and identifiers.fixes_targets(ids, targets):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wirebrain.data.tables.amounts import KNOWN_UNIT, read_amounts
 from wirebrain.data.tables.cells import among, spelt, text_cells
 from wirebrain.data.tables.dates import is_date
 from wirebrain.data.tables.labels import name_key
@@ -20,11 +21,6 @@ from wirebrain.errors import DataError
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 30
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|-|.*[%°/$€£].*|[kcmµμnMGh]?(?:[gmslLAVWJNTK]|Pa|Hz|Wh|mol|bar|Ω)[23²³]?"
-    r"|(?i:h|min|sec|(?:year|month|day|hour|yr|lb|unit|degree)s?|ppm|rpm|dB|deg|[CF]|in|ft|oz|mph"
-    r"|usd|eur|gbp|count|lux)"
-)
 _MOST_SUBHEADERS = 3
 
 
@@ -140,7 +136,7 @@ class _Head:
         row = self.rows[index]
         if set(row) - {""} <= set(layout.subheader):
             return True
-        return self.is_units(row) and all(map(_UNIT.fullmatch, filter(None, row)))
+        return self.is_units(row) and all(map(KNOWN_UNIT.fullmatch, filter(None, row)))
 
     def guess(self, forced: bool | None, known: set[str]) -> tuple[int, bool]:
         """The index of the table's first row, and whether that is a header."""
@@ -217,7 +213,7 @@ def find_start(name: str, lines: list[Line], forced: bool | None, layout: Layout
             header = ["", *header]  # R leaves out the name of its column of row names.
         width = max(len(header), width if reach <= len(header) else 0)
         header = header + [""] * (width - len(header))
-        if subheaders and not head.is_units(subheaders[0]):  # a survey names its tick boxes there
+        if subheaders:  # the columns under one wide heading have their names there
             header = [
                 name or below
                 for name, below in zip(header, subheaders[0] + [""] * width, strict=False)
@@ -283,7 +279,7 @@ def _data_rows(table: Table, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     trailing = np.logical_and.accumulate(_rows_of(last, [""] * len(table.names))[::-1])[::-1]
     if trailing.sum() + sum(len(chunk.lines) for chunk in held[1:]) > 1 and not trailing.all():
         held = [last := last.without(trailing)]  # A spreadsheet's unused rows.
-    if _ends_in_total(last):
+    if _ends_in_total(last) and (not table.keeps_empty_rows or _adds_up(last, table.decimal)):
         table.note(f"{table.name}: skipped {table.unit} {last.lines[-1]}, a row of totals.")
         held = [last.without(last.lines == last.lines[-1])]
     yield from held
@@ -307,3 +303,10 @@ def _ends_in_total(chunk: Chunk) -> bool:
     if len(chunk.lines) < 3 or len(words) != 1 or not _TOTAL.fullmatch(last[words[0]]):
         return False
     return any(map(_is_value, last)) and spelt(chunk.columns[words[0]]).count(last[words[0]]) == 1
+
+
+def _adds_up(chunk: Chunk, decimal: str) -> bool:
+    """A row that is owed an answer may be of a company called Total."""
+    columns = (read_amounts(cells, decimal).values for cells in chunk.columns)
+    is_whole = chunk.lines[0] < HEAD_ROWS
+    return not is_whole or any(np.isclose(np.nansum(c[:-1]), c[-1], 0.01) for c in columns)

@@ -11,8 +11,8 @@ LEAST_IDS = 6  # fewer different values are a category, whatever the column is c
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _ID_ENDINGS = _ID_WORDS | {"name", "no", "nr", "num", "number", "code", "key"}
 _PERSONAL_NAME = re.compile(
-    r"(?:first|last|given|family|full|middle|nick|sur|user|fore)name$"
-    r"|(?:^|street|home|mail|ip)address$|^name$"
+    r"(?:first|last|given|family|full|middle|nick|sur|user|fore|your|contact)name$"
+    r"|(?:^|street|home|mail|ip|your)address$|^name$"
 )
 _PERSONAL_NUMBER = re.compile(
     r"(?:ssn|socialsecurity|passport|iban|phone|mobile|tele?fon[eo]?|whatsapp"
@@ -27,7 +27,8 @@ _COUNTER_WORDS |= {"rownames", "instant", "obs", "observation", "case", "record"
 _COUNTER_WORDS |= {"", "i", "line", "seq", "sl", "sr", "sn", "nummer", "numero", "column"}
 _QUANTITY = re.compile(
     r"\b(?:[xtn]\b|age\b|time|step|year|month|week|day|hour|minute|second|temp|degree|celsius|angle|speed"
-    r"|distance|depth|height|length|size|weight|dose|volt|level|percent|pressure)(?:s|[a-z]{3,})?\b"
+    r"|distance|depth|height|length|size|weight|dose|volt|level|percent|pressure"
+    r"|price|cost|revenue|sale|income|amount|value|total|asset|budget|gdp|population|byte)(?:s|[a-z]{3,})?\b"
 )
 _MANY_DIGITS = re.compile(r"\D*(?:\d\D*){6,}")
 _PEOPLE = {"patient", "customer", "client", "user", "person", "student", "pupil", "employee"}
@@ -35,7 +36,10 @@ _PEOPLE |= {"member", "participant", "respondent", "applicant", "donor", "guest"
 _UNITS = {"subject", "recording", "session", "trial", "specimen", "animal", "family", "household"}
 _UNITS |= {"store", "shop", "branch", "site", "school", "hospital", "clinic", "farm", "station"}
 _UNITS |= {"device", "machine", "sensor", "product", "item", "sku", "seller", "vendor", "company"}
-_CONTACT = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ .-]\d{2,3}[ .-]\d{4}")
+_CONTACT = re.compile(
+    r"[^@\s]+@[^@\s]+\.\w+|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ .-]\d{2,3}[ .-]\d{4}"
+    r"|0[1-9](?: ?\d){8,10}"
+)
 _CODE = re.compile(r"[^\W\d]{1,12}[-_ #]?\d+|[0-9a-f-]{8,}")
 _FULL_NAME = re.compile(r"[A-Z][^\W\dA-Z]+,? (?:[A-Z]\. )?[A-Z][^\W\d]+")
 
@@ -78,12 +82,13 @@ def why_an_id(name: str, whole: Floats) -> str:
     is_unix_time = any(1e9 * unit < low and high < 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
     if low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}") and not is_unix_time:
         is_round = (whole % 100 == 0).mean() > 0.5
-        return "an id" if not is_round and (ends_as_id(name) or low >= 1e9) else ""
+        return "an id" if not is_round and (ends_as_id(name) or low >= 2e9) else ""
     is_counter = words[-1] in _COUNTER_WORDS or ends_as_id(name)
-    is_shuffled_count = different == len(whole) and high - low < 1.25 * len(whole)
-    if words in ([""], ["column"]) and name != "column_1":
-        is_shuffled_count = False
-    return "row numbers" if is_counter and (counts_up(whole) or is_shuffled_count) else ""
+    if counts_up(whole):  # people number things from 1, and measure from 0
+        return "row numbers" if is_counter or whole[0] == 1 else ""
+    is_named = is_counter and (words not in ([""], ["column"]) or name == "column_1")
+    is_dense = different == len(whole) and high - low < 1.25 * len(whole)
+    return "row numbers" if is_named and is_dense and not 1500 < low < high < 2200 else ""
 
 
 def are_names_or_contacts(words: Sequence[str]) -> bool:

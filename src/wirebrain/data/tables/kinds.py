@@ -30,11 +30,12 @@ from wirebrain.data.tables.layout import Column
 from wirebrain.data.tables.lists import (
     MOST_OPTIONS,
     are_lists,
+    are_numbered_lists,
     count_options,
     read_lists,
     usual_separator,
 )
-from wirebrain.data.tables.numerals import NUMBER_GAPS, is_gap
+from wirebrain.data.tables.numerals import NUMBER_GAPS, is_gap, own_decimal
 from wirebrain.data.tables.spelling import ColumnCells, dates_of, numbers_of, tell_of_dress
 from wirebrain.data.tables.table import Table
 from wirebrain.data.tables.texts import Texts, read_texts, words_in
@@ -85,12 +86,16 @@ def _likely_kind(name: str, cells: Cells) -> str:
         return "date" if cells.dtype.kind == "M" or _are_numbered_dates(name, cells) else "number"
     sample = _sample(cells)
     counts = Counter(sample)
-    if 2 * sum(count for word, count in counts.items() if parse_amount(word)) >= len(sample):
-        return "date" if _are_numbered_dates(name, cells) else "number"
+    if not sample:
+        return "number"
     if sum(n for word, n in counts.items() if is_date(word)) >= max(
         0.8 * len(sample) - 1, len(sample) / 2
     ):
         return "date"
+    if are_numbered_lists(counts):
+        return "list"
+    if 2 * sum(count for word, count in counts.items() if parse_amount(word)) >= len(sample):
+        return "date" if _are_numbered_dates(name, cells) else "number"
     if are_lists(sample, usual_separator(list(counts))):
         return "list"
     return "text" if _is_prose(cells) else "category"
@@ -111,6 +116,15 @@ def _is_prose(cells: Cells) -> bool:
 
 def _gap_share(words: list[str], counts: Integers) -> float:
     return float(counts[list(map(is_gap, words))].sum() / counts.sum())
+
+
+def is_plain(cells: Cells, decimal: str) -> bool:
+    """Whether these first cells of a column lose nothing by being read with the table's mark."""
+    if isinstance(cells, np.ndarray):
+        return True
+    return own_decimal(cells) in (None, decimal) and not (
+        decimal == "," and are_numbered_lists(cells[:_SAMPLE].to_pylist())
+    )
 
 
 def number_column(source: ColumnCells, role: str) -> tuple[Column, Amounts]:
@@ -139,8 +153,15 @@ def guess_column(
     if guessed == "category":
         return _words(name, cells, forced=kind is not None)
     if guessed == "date":
-        values, strays, *_, day_first = dates_of(source)
-        column = Column(name, "date", "input", day_first=day_first, year=middle_year(values))
+        values, strays, *_, day_first, year_first = dates_of(source)
+        column = Column(
+            name,
+            "date",
+            "input",
+            day_first=day_first,
+            year_first=year_first,
+            year=middle_year(values),
+        )
     else:
         column, amounts = number_column(source, "input")
         if kind is None and not are_numbers(cells, amounts):

@@ -44,6 +44,7 @@ class Column:
     unit: str = ""
     sizes: tuple[float, ...] = ()
     year: int | None = None  # The middle of its dates.
+    year_first: bool = False
     separator: str = ""  # Between the options of a list.
 
     @property
@@ -196,6 +197,7 @@ def _column_from_json(data: Any) -> Column:
     _require(all(getattr(column, key) in choices for key, choices in _CHOICES.items()))
     _require({type(t) for t in (column.name, column.reason, column.source, column.label)} == {str})
     _require(type(column.has_gaps) is type(column.has_many) is type(column.has_rare) is bool)
+    _require(type(column.year_first) is bool)
     _require(column.day_first is None or type(column.day_first) is bool)
     _require(column.missing_code is None or type(column.missing_code) is float)
     _require(len(set(column.labels)) == len(words))

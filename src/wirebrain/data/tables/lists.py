@@ -4,7 +4,10 @@ A cell's value is the sum of 2 to the power of each option's place. Columns with
 a float64 has bits are held as texts.
 """
 
+import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,3 +65,18 @@ def read_lists(cells: Cells, separator: str, options: Vocabulary) -> tuple[Float
     places = [{options.find(each) for each in options_in(word, separator)} for word in words]
     values = np.array([sum(2.0**k for k in each if k >= 0) for each in places], np.float64)
     return values[codes], np.array([-1 in each for each in places], bool)[codes]
+
+
+def are_numbered_lists(words: Iterable[str]) -> bool:
+    """Is "1,4" options 1 and 4? Only if so many are in rising order that it cannot be chance."""
+    several = set[str]()
+    for word in filter(None, words):
+        if not re.fullmatch(r"\d\d?(,[1-9]\d?)*", word):
+            return False
+        if any(int(one) >= int(other) for one, other in pairwise(word.split(","))):
+            return False
+        several.update([word] * ("," in word))
+    is_small = all(int(word.rpartition(",")[2]) <= 20 for word in several)
+    return any(word.count(",") > 1 for word in several) or (
+        len(several) >= 6 and is_small and not any(w.startswith("0") for w in several)
+    )

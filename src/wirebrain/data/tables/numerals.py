@@ -39,6 +39,7 @@ _DIGITS = {
 }
 _PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _MARKED = re.compile(r"(?<!\d)\d{0,30}[.,]\d[\d.,]{0,30}")
+_HUNDREDS = re.compile(r"[^\d.,]{0,5}[1-9]\d\d?[^\d.,]{0,8}")
 _LONGEST_NUMBER = 100
 
 
@@ -118,3 +119,17 @@ def numerals_with_marks(cells: Cells, most: int = 200) -> list[str]:
     if len(cells) > most and not any(map(_MARKED.search, cells[:8].to_pylist())):
         cells = cells.filter(pc.match_substring_regex(cells, "[.,]"))
     return [match[0] for word in cells[:most].to_pylist() if (match := _MARKED.search(word))]
+
+
+def own_decimal(cells: Cells) -> str | None:
+    """The decimal mark that a column of text shows by itself."""
+    if mark := evident_decimal(cells[:4].to_pylist()):
+        return mark
+    numerals = numerals_with_marks(cells)
+    if not numerals or (mark := evident_decimal(numerals)):
+        return mark
+    # Beside 720 and 960, a 2.220 has thousands: or else those would have been 720.000 and 960.000.
+    wholes = {word for word in cells[:1000].to_pylist() if _HUNDREDS.fullmatch(word)}
+    if len(wholes) >= 3 and len(marks := {each[-4:-3] for each in numerals}) == 1:
+        return {".": ",", ",": "."}.get(marks.pop())
+    return None

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from wirebrain.data.tables.amounts import parse_amount
+from wirebrain.data.tables.amounts import KNOWN_UNIT, parse_amount
 from wirebrain.data.tables.cells import object_cells
-from wirebrain.data.tables.nesting import columns_in, flattened, too_deep
+from wirebrain.data.tables.layout import Layout
+from wirebrain.data.tables.nesting import flattened, rows_in, too_deep
 from wirebrain.data.tables.strays import StrayLines
 from wirebrain.data.tables.table import (
     Chunk,
@@ -46,7 +47,7 @@ def _parsed(name: str, text: str, first_line: int = 1) -> Any:
         ) from None
 
 
-def open_json(file: TextFile, options: ReadOptions) -> Table | None:
+def open_json(file: TextFile, options: ReadOptions, layout: Layout | None) -> Table | None:
     """The table, if the file is one JSON document or has one on each line."""
     lines = [line.strip() for line in file.head if line.strip() and not _REMARK.match(line)]
     whole = [line for line in lines if line[:1] + line[-1:] in ("{}", "[]")]
@@ -60,9 +61,18 @@ def open_json(file: TextFile, options: ReadOptions) -> Table | None:
         text = stream.read(LONGEST_JSON).removeprefix("\ufeff")
         if stream.read(1):
             raise FileError(f"{file.name} has over 512 MB. Save it with one record on each line.")
-    return open_memory(
-        columns_in(file.name, _parsed(file.name, _REMARK.sub("", text))), options, file.name
-    )
+    document = _parsed(file.name, _REMARK.sub("", text))
+    is_one_row = layout and isinstance(document, dict) and _has_inputs(document, layout)
+    rows, key = ([document], "") if is_one_row else rows_in(file.name, document)
+    table = open_memory(rows, options, file.name)
+    if key:
+        table.note(f'{file.name}: the rows are those in "{key}".')
+    return table
+
+
+def _has_inputs(record: dict[str, Any], layout: Layout) -> bool:
+    single = {key for key, value in record.items() if not isinstance(value, list | dict)}
+    return any(column.name in single for column in layout.inputs)
 
 
 def _json_record(name: str, number: int, line: str) -> Record | None:
@@ -74,15 +84,42 @@ def _json_record(name: str, number: int, line: str) -> Record | None:
     return flattened(name, record)
 
 
+def _readings(text: str) -> tuple[list[str], str]:
+    """In "20.5 C 68.9 F Heat" there are two, and then the start of the next name."""
+    readings: list[str] = []
+    words = text.split()
+    for place, word in enumerate(words):
+        if parse_amount(word):
+            readings.append(word)
+        elif readings and (KNOWN_UNIT.fullmatch(word) or word.lower() in ("am", "pm")):
+            readings[-1] += " " + word
+        elif readings and word.isalpha():
+            return readings, " ".join(words[place:])
+        else:
+            return [text], ""
+    return readings or [""], ""
+
+
 def _pairs(line: str) -> dict[str, str]:
     """What stands before the first name, such as a time, is a field too."""
     lead, *parts = _NAME.split(line[:_LONGEST_LOG_LINE])
-    values = (value.strip(" \t,;|").strip('"') for value in parts[1::2])
-    pairs = dict(zip(parts[::2], values, strict=True))
-    return {"start": lead.strip(" \t,;|[]>-")} | pairs if lead and pairs else pairs
+    lead = lead.strip(" \t,;|[]>-")
+    start = lead if lead.replace(" ", "").isalpha() else ""
+    fields = [("start", lead)] if lead and parts and not start else []
+    for name, text in zip(parts[::2], parts[1::2], strict=True):
+        text = text.strip(" \t,;|").strip('"')
+        readings, following = _readings(text) if " " in text else ([text], "")
+        fields += [(f"{start} {name}".strip(), each) for each in readings]
+        start = following
+    pairs = dict(fields)
+    if len(pairs) == len(fields):
+        return pairs
+    return dict(
+        zip(column_names([name for name, _ in fields]), (v for _, v in fields), strict=True)
+    )
 
 
-def open_log(file: TextFile, options: ReadOptions) -> Table | None:
+def open_log(file: TextFile, options: ReadOptions, _: Layout | None) -> Table | None:
     """The table, if most lines give values after the same names."""
     if options.separator or options.header is not None:
         return None
@@ -98,7 +135,7 @@ def open_log(file: TextFile, options: ReadOptions) -> Table | None:
     ):
         return None
 
-    def record(_: int, line: str) -> Record | None:
+    def record(number: int, line: str) -> Record | None:
         pairs = _pairs(line)
         return pairs if 2 * len(usual & pairs.keys()) > len(usual) else None
 

@@ -9,7 +9,7 @@ from typing import IO
 
 from wirebrain.data.folders import ZIP_MARKS, Packed, Place, open_zip
 from wirebrain.data.tables.arff import open_arff
-from wirebrain.data.tables.fann import open_fann, with_one_choice
+from wirebrain.data.tables.fann import open_fann
 from wirebrain.data.tables.layout import Layout
 from wirebrain.data.tables.records import open_json, open_log
 from wirebrain.data.tables.stacking import open_folder
@@ -75,7 +75,7 @@ def _open_place(place: Place, options: ReadOptions, layout: Layout | None) -> Ta
 
 def _open_text(file: TextFile, options: ReadOptions, layout: Layout | None) -> Table:
     refuse_by_text(file.name, "".join(file.head[:50]).lstrip()[:5000])
-    tables = (open_format(file, options) for open_format in _TEXT_FORMATS)
+    tables = (open_format(file, options, layout) for open_format in _TEXT_FORMATS)
     table = next(filter(None, tables), None) or open_text(file, options, layout)
     table.notices[:0], table.encoding = file.notices, file.code_page
-    return with_one_choice(table, layout) if layout else table
+    return table

@@ -19,7 +19,7 @@ from wirebrain.data.tables.amounts import (
 from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, spell
 from wirebrain.data.tables.dates import Dates, read_dates
 from wirebrain.data.tables.layout import Column
-from wirebrain.data.tables.numerals import evident_decimal, numerals_with_marks
+from wirebrain.data.tables.numerals import numerals_with_marks, own_decimal
 from wirebrain.data.tables.table import Table
 from wirebrain.errors import DataError
 from wirebrain.messages import option
@@ -52,13 +52,11 @@ def _decimal(source: ColumnCells, known: Column | None) -> str:
     table, cells = source.table, source.cells
     if table.options.decimal or isinstance(cells, np.ndarray):
         return table.options.decimal or "."
-    if own := evident_decimal(cells[:4].to_pylist()):
-        return own
-    if own := evident_decimal(numerals := numerals_with_marks(cells)):
+    if own := own_decimal(cells):
         return own
     if known is None or not known.decimal:
         return table.decimal
-    if not numerals:
+    if not numerals_with_marks(cells):
         return known.decimal
     likely = table.shown_decimal or known.decimal
     one, other = (read_amounts(cells, mark, known.unit).values for mark in (likely, _other(likely)))
@@ -76,9 +74,9 @@ def _decimal(source: ColumnCells, known: Column | None) -> str:
 def _with_percents_alike(source: ColumnCells, amounts: Amounts, known: Column | None) -> Floats:
     """Is a bare 5 among percentages 5% or 500%? Whichever is more like the others."""
     values, is_usual = amounts.values, (known.unit if known else amounts.unit) == "%"
-    if not is_usual and not amounts.percents.any():
+    if not is_usual and not amounts.in_other_form.any():
         return values
-    odd = (amounts.percents != is_usual) & (abs(values) > 0)
+    odd = (amounts.in_other_form != is_usual) & (abs(values) > 0)
     sizes = known.sizes if known else usual_sizes(values[~odd])
     other = values / 100 if is_usual else values * 100
     lead = misfit(values[odd], sizes) - misfit(other[odd], sizes)
@@ -96,6 +94,17 @@ def _with_percents_alike(source: ColumnCells, amounts: Amounts, known: Column | 
     return values
 
 
+def _with_clocks_alike(source: ColumnCells, amounts: Amounts, known: Column | None) -> Floats:
+    """What training took for 37 minutes and 30 seconds may come again as 37:30:00."""
+    values, long = amounts.values, amounts.in_other_form
+    if (
+        known
+        and misfit(values[long], known.sizes) > misfit(values[long] / 60, known.sizes) + _CLEARLY
+    ):
+        return np.where(long, values / 60, values)
+    return values
+
+
 def numbers_of(source: ColumnCells, known: Column | None = None) -> tuple[Amounts, str]:
     """The numbers, and their decimal mark. `known` is the column as training met it."""
     decimal = _decimal(source, known)
@@ -107,7 +116,8 @@ def numbers_of(source: ColumnCells, known: Column | None = None) -> tuple[Amount
             f'{source.cite(amounts.foreign)}, but in training its unit was "{known.unit}". '
             "Units are not converted, so give it in that one."
         )
-    return amounts._replace(values=_with_percents_alike(source, amounts, known)), decimal
+    settled = _with_clocks_alike if amounts.unit == MINUTES else _with_percents_alike
+    return amounts._replace(values=settled(source, amounts, known)), decimal
 
 
 def tell_of_dress(source: ColumnCells, amounts: Amounts, known: Column | None = None) -> None:
@@ -130,7 +140,9 @@ def dates_of(source: ColumnCells, known: Column | None = None, seen: bool | None
     table = source.table
     order = seen if table.options.day_first is None else table.options.day_first
     usual, year = (known.day_first, known.year) if known else (None, None)
-    dates = read_dates(source.cells, order, usual, year)
+    is_given = table.options.day_first is not None
+    year_first = False if is_given else known.year_first if known else None
+    dates = read_dates(source.cells, order, usual, year, year_first)
     first = "day" if dates.day_first else "month"
     if dates.doubtful.any() and dates.day_first is None:
         raise DataError(

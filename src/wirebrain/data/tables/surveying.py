@@ -8,7 +8,7 @@ import numpy as np
 from wirebrain.data.tables.cells import Cells, Flags, Floats, Integers, joined, select
 from wirebrain.data.tables.grouping import GROUP, PEOPLE, ignored_groups, judge_ids
 from wirebrain.data.tables.identifiers import may_name_groups
-from wirebrain.data.tables.kinds import Found, every_category, guess_column
+from wirebrain.data.tables.kinds import Found, every_category, guess_column, is_plain
 from wirebrain.data.tables.layout import KINDS, Column, Dataset, Layout
 from wirebrain.data.tables.numerals import plain_numbers
 from wirebrain.data.tables.table import Table
@@ -138,6 +138,8 @@ def _gather(
     for chunk in table.chunks():
         for index in wanted - late_words:
             cells = chunk.columns[index]
+            if not lines and index in numbers and not is_plain(cells, table.decimal):
+                del numbers[index]
             if index not in numbers:
                 parts[index].append(cells)
             elif (values := plain_numbers(cells, table.decimal)) is not None:

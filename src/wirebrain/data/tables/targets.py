@@ -132,7 +132,7 @@ def read_target(
     classes = sorted(counts, key=label_order)
     check_classes(table, name, classes)
     if task is None and len(classes) > max(_MOST_LONE_CLASSES, 0.7 * counts.total()):
-        is_mixed = 0 < strays.sum() < 0.9 * len(strays)
+        is_mixed = 0 < strays.sum() < 9 * (~np.isnan(values)).sum()
         stray = table.about_strays(index, cells, lines, strays, "number") + " " if is_mixed else ""
         raise DataError(
             f'Column "{name}" of {table.name} has {len(classes):,} different values in '

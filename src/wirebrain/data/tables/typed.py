@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wirebrain.data.tables.cells import Cells, object_cells, spell
-from wirebrain.data.tables.nesting import columns_in, flattened
+from wirebrain.data.tables.nesting import flattened, rows_in
 from wirebrain.data.tables.table import (
     Chunk,
     ReadOptions,
@@ -138,7 +138,7 @@ def _columns_of(name: str, source: Source) -> tuple[list[str] | None, list[Any]]
         if any(isinstance(value, str) or not hasattr(value, "__len__") for value in values):
             source = [_one_row(source)]
         elif any(isinstance(value, dict) for value in values):
-            source = columns_in(name, source)
+            source = rows_in(name, source)[0]
     if isinstance(source, Mapping):
         return list(map(str, source)), list(source.values())
     if isinstance(source, list | tuple) and source:

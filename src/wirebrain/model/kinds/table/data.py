@@ -68,13 +68,16 @@ class TableData(TrainingData):
         columns = zip(dataset.layout.inputs, dataset.values.T, strict=True)
         dates_first = sorted(columns, key=lambda each: each[0].kind != "date")
         dates = (Key(c.name, values) for c, values in dates_first if runs_forward(c, values))
-        data.dates, inputs = next(dates, None), {column.name for column in dataset.layout.inputs}
+        data.dates, inputs = next(dates, None), {each.name: each for each in dataset.layout.inputs}
         # The coarsest ids keep the most rows together.
         ids = sorted(
             starmap(Key, dataset.repeating_ids.items()), key=lambda key: np.nanmax(key.values)
         )
         data.groups = next((key for key in ids if key.name not in inputs), None)
         data.entities = next((key for key in reversed(ids) if key.name in inputs), None)
+        if data.entities and inputs[data.entities.name].is_hashed:  # a repeated text is a copy
+            texts, data.entities = data.entities, None
+            data.groups = data.groups or (texts if len(inputs) > 1 else None)
         if by:
             key = Key(table.names[table.position(by[0])], dataset.kept[str(by[0])])
             data.times, data.groups = (None, key) if by_time is None else (key, data.groups)

@@ -62,7 +62,7 @@ def table_recipe(
         entries += sum(bool(column.categories) for column in layout.inputs)
     is_led_by_text = LOUD in gains.values()
     if wide:
-        recipe = _for_wide_inputs(recipe, wide, outputs, is_led_by_text)
+        recipe = _for_wide_inputs(recipe, rows, wide, outputs, is_led_by_text)
     recipe = recipe.changed(**overrides)
 
     inputs = numbers * (recipe.bins + 1) + listed + SPARSE_COST * entries
@@ -78,13 +78,16 @@ def table_recipe(
     return replace(recipe, epochs=math.ceil(epochs)).changed(**overrides)
 
 
-def _for_wide_inputs(recipe: Recipe, width: int, outputs: int, is_led_by_text: bool) -> Recipe:
+def _for_wide_inputs(
+    recipe: Recipe, rows: int, width: int, outputs: int, is_led_by_text: bool
+) -> Recipe:
     """Nearly all weights lie in the first layer, so that sets the time and the model's size."""
     wanted = 128 if outputs > MANY_CLASSES else 32 if is_led_by_text and outputs <= 3 else 64
     most = MOST_WIDE_WEIGHTS if is_led_by_text else MOST_WIDE_WEIGHTS / 2
     first = 2 ** int(math.log2(clamp(most / width, LEAST_NEURONS, wanted)))
     if is_led_by_text:
-        # An update costs more than its rows do, so batches are large.
-        pace = {"batch_size": min(2 * recipe.batch_size, 512), "learning_rate": 0.01}
+        # An update costs more than its rows do, so batches are as large as the table allows.
+        size = clamp(min(rows / 24, 2 * recipe.batch_size), 16, 512)
+        pace = {"batch_size": 2 ** round(math.log2(size)), "learning_rate": 0.01}
         return recipe.changed(layers=(first,), ensemble=WIDE_NETS, dropout=0.15, **pace)
     return replace(recipe, layers=(first, *recipe.layers[1:]), ensemble=WIDE_NETS)

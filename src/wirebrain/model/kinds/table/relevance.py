@@ -38,17 +38,15 @@ def text_gains(layout: Layout, batch: Batch) -> dict[int, float]:
         left = left @ np.random.default_rng(0).normal(size=(left.shape[1], MOST_OUTPUTS))
     found = {place: _evidence(layout, some, place, left) for place in places}
     explained = 1 - share_left
-    is_any_telling = any(evidence > LEAST_EVIDENCE for evidence, _ in found.values())
-    if explained < LITTLE and not is_any_telling:  # there is nothing to spoil
-        return dict.fromkeys(places, LOUD)
-    return {
-        place: SILENT
-        if evidence <= LEAST_EVIDENCE
-        else LOUD
-        if share * share_left > explained / 3
-        else QUIET
+    least = LEAST_EVIDENCE if explained > LITTLE else LEAST_EVIDENCE / 2  # then little is at stake
+    gains = {
+        place: LOUD if share * share_left > max(explained / 3, LITTLE / 2) else QUIET
         for place, (evidence, share) in found.items()
+        if evidence > least
     }
+    if len(places) == len(layout.inputs):
+        return dict.fromkeys(places, SILENT if gains else LOUD) | dict.fromkeys(gains, LOUD)
+    return dict.fromkeys(places, SILENT) | gains
 
 
 def _evidence(layout: Layout, batch: Batch, place: int, left: Doubles2) -> tuple[float, float]:
