@@ -14,6 +14,7 @@ from wirebrain.data.tables.table import Table
 PEOPLE, GROUP = "identifies people", "an id of a group of rows"
 SMALL_COUNTS = 24
 _SAMPLE = 200
+_LARGEST_GROUP = 0.05  # of the rows; a commoner text is a stock phrase, which new rows have too
 
 
 class Judged(NamedTuple):
@@ -45,9 +46,10 @@ def judge_ids(
     if not repeats or column.kind == "list":
         return Judged(found)
     if column.is_hashed and column.role == "input":  # its words are still worth learning
-        texts = np.unique(found.values, return_inverse=True)[1].astype(float)
-        texts[np.isnan(found.values)] = np.nan
-        return Judged(found, texts if identifiers.fixes_targets(texts, targets) else None)
+        _, firsts, members = np.unique(found.values, return_index=True, return_inverse=True)
+        texts = np.where(np.isnan(found.values), np.nan, ids[firsts][members])
+        largest = np.bincount(texts[~np.isnan(texts)].astype(int)).max(initial=0)
+        return Judged(found, texts if largest <= _LARGEST_GROUP * len(texts) else None)
     is_id = identifiers.looks_like_id(name, sample)
     are_small = levels >= 20 and filled < FREQUENT * levels
     if (is_id or are_small) and identifiers.fixes_targets(ids, targets):
