@@ -242,3 +242,40 @@ def test_loops_are_judged_afresh_when_a_layer_stops_being_softmax():
     assert brain.connect(layer[0], layer[1]).delayed
     layer.activation = "tanh"
     assert not brain.connect(layer[1], layer[0]).delayed
+
+
+def test_renaming_keeps_the_wiring_and_refuses_a_taken_name():
+    brain = wb.Brain.layered([2, 3, 1], output="linear")
+    brain.connect("in", brain.hidden("eyes/left", 2))
+    before = brain.run([[1, 2]])
+    brain.rename("eyes", "ears")
+    brain.rename(brain["in"][1], "loud")
+    assert ("eyes/left" in brain, "ears/left" in brain) == (False, True)
+    assert brain["in"].names == ["0", "loud"]
+    for part, name in ("ears", "out"), (brain["in"][0], "loud"), ("out", " "), ("in", "out/in"):
+        with pytest.raises(WiringError):
+            brain.rename(part, name)
+    np.testing.assert_array_equal(brain.copy().run([[1, 2]]), before)
+
+
+def test_random_weights_spare_what_is_frozen():
+    brain = wb.Brain.layered([40, 30, 20])
+    first, second = brain.connections
+    spread, kept = second.weights.std(), first.weights.copy()
+    first.target.frozen, second.weights, second.target.biases = True, 5, 5
+    brain.randomize()
+    np.testing.assert_array_equal(first.weights, kept)
+    assert second.weights.std() == pytest.approx(spread, rel=0.15)
+    assert not second.target.biases.any()
+
+
+def test_a_brain_can_think_on_from_another():
+    counter = wb.Brain()
+    total = counter.output("total", 1, "linear")
+    counter.connect(counter.input("in", 1), total, weights=1)
+    counter.connect(total, total, weights=1)
+    twin = counter.copy()
+    twin.hidden("extra", 3)
+    counter.think([2]), counter.think([3])
+    twin.think_on_from(counter)
+    assert twin.think([1]).tolist() == [6]

@@ -1,6 +1,7 @@
 """The `Brain`: the front door to wiring, thinking and learning."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wirebrain.brain import checks, rewiring, schema, thinking
-from wirebrain.brain.connecting import End, add_window, connector
+from wirebrain.brain.connecting import End, add_window, connector, random_weights
 from wirebrain.brain.learn import teaching
 from wirebrain.brain.learn.examples import examples_for
 from wirebrain.brain.learn.explaining import Explanation, explain
@@ -233,6 +234,37 @@ class Brain:
                 self._wiring, np.concatenate([np.empty(0, int), *(end.ids for end in ends)])
             )
 
+    def rename(self, part: Group | Layer | Neuron | str, name: str) -> None:
+        """Give a neuron another name, or a layer, stack or cluster another path."""
+        part = self[part] if isinstance(part, str) else part
+        if not isinstance(name, str) or not name.strip():
+            raise WiringError(f"A name must be some text, not {name!r}.")
+        if isinstance(part, Neuron):
+            rewiring.rename_neuron(self._wiring, self._end(part).layer, part.index, name)
+        else:
+            self._end(part.layers[0] if isinstance(part, Group) else part)  # it must be ours
+            rewiring.rename(self._wiring, part.path, name)
+
+    def randomize(self) -> None:
+        """Give all layers that are not frozen new random weights, and biases of 0."""
+        wiring, connections = self._wiring, self.connections
+        wiring.check_idle()
+        fan_ins = Counter[Layer]()
+        for each in connections:
+            neurons = (
+                each.target.shape[2] if each.window and each.target.shape else len(each.target)
+            )
+            fan_ins[each.target] += -(-each.weights.size // neurons)
+        for each in connections:
+            if each.weights.size and not each.target.frozen:
+                record, fan_in = self._whole_layer(each.target), fan_ins[each.target]
+                fresh = random_weights(wiring, record, fan_in, each.weights.size)
+                each.weights = fresh.reshape(each.weights.shape)
+        for layer in self.layers:
+            if not layer.frozen:
+                layer.biases = 0
+        wiring.optimizer = None
+
     def graft(
         self,
         donor: Any,
@@ -390,6 +422,14 @@ class Brain:
     def state(self, values: "ArrayLike") -> None:
         mind = self._current_mind()
         mind.values[mind.plan.remembered] = _vector(values, "state", len(mind.plan.remembered))
+
+    def think_on_from(self, other: "Brain") -> None:
+        """Take over the last thought of `other`, in the layers that have the same path and size."""
+        own, theirs = self._current_mind(), other._current_mind()
+        for path, layer in self._wiring.layers.items():
+            if (twin := other._wiring.layers.get(path)) and twin.size == layer.size:
+                slots = theirs.slot_by_id[twin.ids]
+                own.frames[:, :, own.slot_by_id[layer.ids]] = theirs.frames[:, :, slots]
 
     def run(self, X: "ArrayLike", *, threads: int | None = None) -> Floats:
         """The outputs for (rows, inputs), or at every step of (sequences, steps, inputs).

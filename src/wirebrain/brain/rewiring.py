@@ -1,4 +1,4 @@
-"""Changes that move weights: removing, growing and grafting. Each keeps every other weight."""
+"""Removing, growing, grafting and renaming. Each keeps every other weight."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ from wirebrain.brain.records import (
     Window,
     dendrite_keys,
 )
-from wirebrain.brain.wiring import DEEPEST_PATH, Wiring, parents
+from wirebrain.brain.wiring import DEEPEST_PATH, Wiring, neuron_names, parents
 from wirebrain.engine.arrays import Flags, Floats, Indices
 from wirebrain.engine.plan import Activation
 from wirebrain.errors import WiringError, counted
@@ -268,3 +268,33 @@ def graft(
                 if isinstance(copy, Window):
                     copy.target.window = copy
             loose.blocks.append((copy, weights))
+
+
+def rename(wiring: Wiring, old: str, new: str) -> None:
+    """Move a layer, or every layer of a stack or cluster, to another path."""
+    wiring.check_idle()
+    layers, groups = wiring.layers, wiring.groups
+    moved = {path: new + path[len(old) :] for path in layers if path == old or old in parents(path)}
+    wiring.layers = {path: layer for path, layer in layers.items() if path not in moved}
+    wiring.groups = {group for path in wiring.layers for group in parents(path)}
+    try:
+        for path in (new, *moved.values()):
+            wiring.check_new_path(path)
+    finally:
+        wiring.layers, wiring.groups = layers, groups
+    for path, layer in layers.items():
+        layer.path = moved.get(path, path)
+    wiring.layers = {layer.path: layer for layer in layers.values()}
+    wiring.groups = {group for path in wiring.layers for group in parents(path)}
+    wiring.changed()
+
+
+def rename_neuron(wiring: Wiring, layer: LayerRecord, index: int, name: str) -> None:
+    """The others of a layer without names are then named by their positions."""
+    wiring.check_idle()
+    if layer.shape:
+        raise WiringError(f'The neurons of the picture "{layer.path}" go by position alone.')
+    names = list(layer.names or map(str, range(layer.size)))
+    names[index] = name
+    layer.names = dict(zip(neuron_names(names), layer.ids.tolist(), strict=True))
+    wiring.changed()

@@ -74,6 +74,14 @@ class Explanation:
         bias = self.change[record.bias_at + neuron.index % record.biases] if record.has_bias else 0
         return NeuronUpdate(neuron, total, axon, error, float(bias), dendrites)
 
+    def bias_gradient(self, neuron: Neuron) -> float:
+        """For one thought it is the neuron's error; over a sequence, the sum of its errors."""
+        self._check_current()
+        record = self._brain._end(neuron).layer
+        if not record.has_bias:
+            return 0.0
+        return float(self.gradient[record.bias_at + neuron.index % record.biases])
+
     def apply(self) -> None:
         """Make the change."""
         self._check_current()
