@@ -1,7 +1,9 @@
 """Training several nets side by side, in rounds, so that all are equally far at any moment."""
 
 import math
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +24,8 @@ from wirebrain.model.recipe import Recipe
 
 CHECKS = 20  # how often held-out rows are looked at
 NOISE = 0.005  # a later epoch wins unless its held-out loss is worse by more than this share
-ROUND_WORK = 4e9  # multiplications; a round is also how often progress is shown
+ROUND_WORK = 4e9  # multiplications
+REPORT_SECONDS = 0.03
 SECOND_MOMENTUM = 0.98
 
 
@@ -57,12 +60,21 @@ class Ensemble:
     def __post_init__(self) -> None:
         self.stopping = EarlyStopping(self.sessions, NOISE)
 
-    def record(self, epoch: float, threads: int) -> None:
+    def _latest_loss(self) -> float | None:
         losses = [loss for each in self.sessions for loss in each.history.loss[-1:]]
-        if not losses:
+        return float(np.mean(losses)) if losses else None
+
+    def progress(self, epoch: float, epochs: int, spent: float) -> Progress:
+        held_out = self.held_out_loss[-1] if self.held_out_loss else None
+        return Progress(
+            int(epoch), epochs, max(epoch / epochs, spent), self._latest_loss(), held_out
+        )
+
+    def record(self, epoch: float, threads: int) -> None:
+        if (latest := self._latest_loss()) is None:
             return
         self.epochs.append(float(epoch))
-        self.loss.append(float(np.mean(losses)))
+        self.loss.append(latest)
         if self.folds:
             loss, inverse_temperatures = validate(self.folds, len(self.nets), threads)
             self.held_out_loss.append(loss)
@@ -72,7 +84,7 @@ class Ensemble:
         self.best_epoch = float(epoch)
 
 
-def _advance(session: Session, epoch: float, budget: Budget) -> None:
+def _advance(session: Session, epoch: float, budget: Budget, tell: Callable[[], None]) -> None:
     """Train as far as this epoch: exactly, if it is one at which the session pauses."""
     try:
         while len(session.history.loss) < epoch and not budget.stopped and session.hurry_to < 1:
@@ -80,6 +92,7 @@ def _advance(session: Session, epoch: float, budget: Budget) -> None:
                 return
             session.step()
             session.hurry_to = budget.share_of_time()
+            tell()
     except BaseException:
         budget.stopped = True  # so that the other threads come back at once
         raise
@@ -99,19 +112,33 @@ def train_side_by_side(ensembles: Sequence[Ensemble], budget: Budget) -> None:
     sessions = sorted((s for each in ensembles for s in each.sessions), key=lambda s: -s.work)
     epochs, first = sessions[0].settings.epochs, ensembles[0]
     stride = math.ceil(epochs / CHECKS)
+    work, caller, told = (
+        sum(each.work for each in sessions),
+        threading.get_ident(),
+        time.monotonic(),
+    )
+
+    def tell_meanwhile() -> None:
+        """A round can be long. The caller's function runs only on the caller's thread."""
+        nonlocal told
+        if threading.get_ident() == caller and time.monotonic() - told > REPORT_SECONDS:
+            done, told = sum(each.done * each.work for each in sessions) / work, time.monotonic()
+            budget.tell(first.progress(min(done * epochs, epoch), epochs, budget.share_of_time()))
+
     with ExitStack() as stack:
         for session in sessions:
             stack.enter_context(session).pause_every = stride
         for ensemble in ensembles:
             stack.callback(ensemble.stopping.go_back)
-        for epoch, is_check in _rounds(epochs, stride, sum(each.work for each in sessions)):
-            spread(partial(_advance, epoch=epoch, budget=budget), sessions, budget.threads)
+        for epoch, is_check in _rounds(epochs, stride, work):
+            spread(
+                partial(_advance, epoch=epoch, budget=budget, tell=tell_meanwhile),
+                sessions,
+                budget.threads,
+            )
             spent = budget.share_of_time()
             for ensemble in ensembles if is_check or spent >= 1 else ():
                 ensemble.record(epoch, budget.threads)
-            loss, held_out = (
-                curve[-1] if curve else None for curve in (first.loss, first.held_out_loss)
-            )
-            budget.tell(Progress(int(epoch), epochs, max(epoch / epochs, spent), loss, held_out))
+            budget.tell(first.progress(epoch, epochs, spent))
             if budget.stopped or spent >= 1:
                 break

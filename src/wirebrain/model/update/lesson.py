@@ -227,7 +227,7 @@ class Lesson:
         elif surprise > WILD and not learnt.new_classes:
             self._notify(SLIP)
         count = f"{now_followed} of {counted(len(new), 'new example')}"
-        return replace(learnt, remarks=[f"It now follows {count}. So few give no score."])
+        return replace(learnt, remarks=[f"It now follows {count}."])
 
     def _refuse_slips(self, model: Predictor, are_wild: Flags) -> None:
         """To follow a slip is to spoil the answers for all rows like it."""
@@ -238,7 +238,7 @@ class Lesson:
                 raise DataError(
                     f'Line {new.names[row]} has {truth[row]:,.7g} for "{head.name}", where the '
                     f"model expects about {answer[row]:,.7g}. That looks like a slipped zero, so "
-                    "nothing was learnt. Mend it or, if it is right, give "
+                    "nothing was learnt. Mend it or, if it is right, use "
                     + option("epochs", 100)
                     + "."
                 )
@@ -247,18 +247,21 @@ class Lesson:
         student, old = self._student, self._intake.old
         if not old:
             return ["There were no old examples to show what was forgotten."]
-        raw, which = old.raw[:: len(old) // 2000 + 1], "not rehearsed"
+        raw, caveat = old.raw[:: len(old) // 2000 + 1], []
         if student.rehearsal and len(student.rehearsal.unrehearsed):
             raw = student.rehearsal.unrehearsed
         elif student.rehearsal:
-            which = "rehearsed, so others may have moved more"
+            caveat = ["It practised on those, so other answers may have changed more."]
         answers = (
             student.teacher.answers(raw),
             Predictor.of(student.brain, student.encoder).answers(raw),
         )
-        rows = f"{counted(len(raw), 'old example')} ({which})"
-        parts = zip(student.encoder.targets[:8], *answers, strict=False)
-        return [f'"{head.name}" on {rows}: {head.change(*each)}' for head, *each in parts]
+        heads, remarks = student.encoder.targets, []
+        for head, *each in zip(heads[:8], *answers, strict=False):
+            about = f' about "{head.name}"' if heads[1:] else ""
+            examples = counted(len(raw), "earlier example")
+            remarks.append(f"Asked again{about} on {examples}: {head.change(*each)}.")
+        return remarks + caveat
 
 
 def _harder(recipe: Recipe) -> Recipe:
