@@ -1,6 +1,7 @@
 """The studio as a user meets it, in headless Chromium on the same cores as its server."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -11,6 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.harness import Race, Result
 
@@ -23,9 +27,9 @@ TIME_ANSWER = """([event, selector]) => { window.answered = new Promise(resolve 
     }).observe(document.querySelector(selector), {subtree: true, childList: true,
         characterData: true}), {once: true, capture: true});
 }) }"""
-COUNT_FRAMES = """seconds => new Promise(resolve => {
-    const [count, seen] = [document.querySelector("[data-testid=count]"), new Set()];
-    const look = () => { seen.add(count.textContent); requestAnimationFrame(look); };
+COUNT_FRAMES = """([seconds, selector]) => new Promise(resolve => {
+    const [shown, seen] = [document.querySelector(selector), new Set()];
+    const look = () => { seen.add(shown.outerHTML); requestAnimationFrame(look); };
     look();
     setTimeout(() => resolve(seen.size - 1), 1000 * seconds);
 })"""
@@ -60,6 +64,11 @@ def answer_time(page: Any, pressed: Any, changes: str) -> float:
     page.evaluate(TIME_ANSWER, ["pointerdown", changes])
     pressed.click()
     return page.evaluate("answered") / 1000
+
+
+def frame_rate(page: Any, changing: str = "[data-testid=count]") -> Result:
+    frames = page.evaluate(COUNT_FRAMES, [WATCHED_SECONDS, changing])
+    return Result(WATCHED_SECONDS / frames, frames / WATCHED_SECONDS)
 
 
 def first_page() -> Result:
@@ -108,14 +117,24 @@ def drawing() -> Result:
 def updates(name: str) -> Result:
     with visiting(name) as (page, _):
         press(page, "Play")
-        frames = page.evaluate(COUNT_FRAMES, WATCHED_SECONDS)
-        return Result(WATCHED_SECONDS / frames, frames / WATCHED_SECONDS)
+        return frame_rate(page)
+
+
+def updates_of_your_data() -> Result:
+    values = np.random.default_rng(0).normal(size=(100_000, 20))
+    table = pd.DataFrame(values).add_prefix("x").assign(target=np.sin(values[:, :5]).sum(axis=1))
+    file = {"name": "waves.csv", "mimeType": "text/csv", "buffer": table.round(3).to_csv().encode()}
+    with visiting("data") as (page, _):
+        page.locator("input[type=file]").first.set_input_files(file)
+        press(page, "Train")
+        page.get_by_text(re.compile("Training: [1-9]")).wait_for()
+        return frame_rate(page, "[role=progressbar]")
 
 
 def control_while_training() -> Result:
     with visiting("playground") as (page, _):
         press(page, "Play")
-        page.evaluate(COUNT_FRAMES, WATCHED_SECONDS)  # time for any backlog to build up
+        frame_rate(page)  # time for any backlog to build up
         buttons = [page.get_by_label(f"{verb} a neuron in layer 1") for verb in ("Add", "Remove")]
         return Result(statistics.median(answer_time(page, each, ".shape") for each in buttons * 5))
 
@@ -132,6 +151,11 @@ RACES = {
         )
         for name in ("playground", "letters")
     },
+    "updates-data": Race(
+        "The studio, between updates while training (your data, 100,000 rows)",
+        {"Wirebrain": updates_of_your_data},
+        "a second",
+    ),
     "control": Race(
         "The studio, from a click to its effect while training",
         {"Wirebrain": control_while_training},

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from studio_rig import Server, ready
+from studio_rig import Server, button, let_go, ready
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -15,12 +15,16 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
-def browser():
-    if not (path := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+def browser(request):
+    name = getattr(request.module, "BROWSER", "chromium")
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        if name == "chromium":
+            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        else:  # an unpatched Firefox, over WebDriver BiDi
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
 
 
 @pytest.fixture
@@ -47,3 +51,20 @@ def visit(browser, server):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """For a test that needs the pages as a newcomer finds them."""
+    with Server(tmp_path / "work") as running:
+        yield running
+
+
+@pytest.fixture
+def data_page(visit):
+    page = visit("data")
+    yield page
+    if not page.is_closed():
+        page.reload()  # which closes any dialog
+        button(ready(page), "Start over").click()
+        let_go(page, button(page, "Try a sample table"))

@@ -75,5 +75,5 @@ def test_pictures_take_their_class_from_their_folder(top):
     names = ["cat/1.pbm", "cat/old/2.pbm", "dog/1.pbm", "dog/._1.pbm"]
     files = [(top + name, picture) for name in names] + [(f"{top}dog/woof.png", b"woof")]
     classes, notice = by_class(files)
-    assert classes == {"cat": [picture] * 2, "dog": [picture]}
+    assert classes == {"cat": files[:2], "dog": files[2:3]}
     assert "woof.png" in notice

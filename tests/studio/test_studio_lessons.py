@@ -2,17 +2,21 @@ import re
 from itertools import pairwise
 
 from playwright.sync_api import expect
-from studio_rig import button, drag, pick, place_in, ready, saved, swipe, upload
+from studio_rig import (
+    PHONE,
+    button,
+    pick,
+    place_in,
+    play_until,
+    ready,
+    saved,
+    stroke,
+    swipe,
+    type_in,
+    upload,
+)
 
 import wirebrain as wb
-
-PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
-
-
-def play_until(page, words):
-    button(page, "Play").click()
-    expect(page.get_by_role("status")).to_contain_text(words)
-    button(page, "Pause").click()
 
 
 def test_home_leads_to_every_page_and_each_fits_a_phone(visit):
@@ -78,19 +82,20 @@ def test_multiplexer_lights_on_click_39_then_forgets_and_is_cured(visit, tmp_pat
     expect(page.get_by_role("status")).to_contain_text("All your cases hold")
 
 
+def paint(grid, *cells):
+    stroke(grid, *(((x + 0.5) / 10, (y + 0.5) / 10) for x, y in cells))
+
+
 def test_a_painted_a_lights_a(visit):
     page = visit("letters")
     grid, lit = page.locator(".paint"), page.locator('.stencil[data-on="true"] .letter')
 
-    def stroke(*cells):
-        drag(page, *(place_in(grid, (x + 0.5) / 10, (y + 0.5) / 10) for x, y in cells))
-
-    stroke((0, 0), (0, 9))
+    paint(grid, (0, 0), (0, 9))
     expect(grid.locator(".ink")).to_have_count(10)
-    stroke((0, 0), (0, 9), (5, 9))  # it starts on ink, so it erases
+    paint(grid, (0, 0), (0, 9), (5, 9))  # it starts on ink, so it erases
     expect(grid.locator(".ink")).to_have_count(0)
-    stroke((2, 9), (2, 2), (4, 0), (5, 0), (7, 2), (7, 9), (6, 9), (6, 2), (3, 2), (3, 9))
-    stroke((4, 5), (5, 5), (5, 6), (4, 6))
+    paint(grid, (2, 9), (2, 2), (4, 0), (5, 0), (7, 2), (7, 9), (6, 9), (6, 2), (3, 2), (3, 9))
+    paint(grid, (4, 5), (5, 5), (5, 6), (4, 6))
     expect(page.get_by_role("status")).to_contain_text("All weights are 0")
     expect(lit).to_have_count(0)
     page.get_by_role("switch", name="Odd/even layer").click()
@@ -149,8 +154,8 @@ def test_playground_learns_keeps_it_when_reshaped_and_takes_a_table(visit, tmp_p
     expect(page.get_by_test_id("count")).to_have_text("0")
     button(page, "Undo").click(click_count=2)
     expect(page.locator(".point")).to_have_count(80)
-    answers = wb.load(saved(page, tmp_path)).brain.run([[1100, 3], [1700, 3]])
-    assert (answers[:, 0] > 0.5).tolist() == [True, False]
+    rows = [{"day": 3, "grams": 1100}, {"day": 3, "grams": 1700}]
+    assert wb.load(saved(page, tmp_path)).predict(rows).prediction.tolist() == ["small", "big"]
 
 
 def test_no_two_weights_on_the_multiplexers_links_overlap(visit):
@@ -161,3 +166,91 @@ def test_no_two_weights_on_the_multiplexers_links_overlap(visit):
             labels.evaluate_all("all => all.map(e => [e.getBBox().y, e.getBBox().height])")
         )
         assert all(top + height <= below for (top, height), (below, _) in pairwise(spans))
+
+
+def test_a_drawing_of_ones_own_is_taught_as_an_old_letter_or_a_new_one(visit, own_server):
+    page = visit("letters", own_server)
+    grid, lit = page.locator(".paint"), page.locator('.stencil[data-on="true"] .letter')
+    note = page.get_by_role("status")
+    button(page, "Train").click(click_count=30)
+    paint(grid, (0, 9), (4, 0), (9, 9))
+    paint(grid, (3, 6), (7, 6))
+    expect(note).to_contain_text("more training will not help")
+    type_in(page, "My drawing is the letter", "a\n")
+    expect(note).to_contain_text("This is a case of A")
+    play_until(page, "A fires")
+    button(page, "Clear").click()
+    paint(grid, (0, 0), (9, 0), (0, 9), (9, 9))
+    type_in(page, "My drawing is the letter", "Z\n")
+    play_until(page, "Z fires")
+    page.reload()
+    expect(lit).to_have_text(["Z"])
+    button(page, "Forget mine").click()
+    expect(page.locator(".stencil")).to_have_count(6)
+    for switch, words in ("Odd/even layer", "Two new neurons"), ("Negative cases", "start again"):
+        page.get_by_role("switch", name=switch).click()
+        expect(note).to_contain_text(words)
+
+
+def test_a_phone_shows_the_note_and_the_lamps_beside_the_grid(visit):
+    page = visit("letters", **PHONE)
+    page.locator(".paint").scroll_into_view_if_needed()
+    for shown in page.locator(".paint"), page.locator(".lamps.near"), page.get_by_role("status"):
+        expect(shown).to_be_in_viewport(ratio=0.95)
+
+
+def test_the_perceptron_explains_its_gate_and_a_sum_of_0_answers_0(visit, own_server):
+    page = visit("perceptron", own_server)
+    expect(page.get_by_test_id("meaning")).to_contain_text("both 1")
+    page.get_by_role("switch", name="Bias").click()
+    expect(page.get_by_role("slider", name="Bias")).to_be_visible()
+    for name, key, presses in ("Weight of y", "ArrowRight", 30), ("Bias", "ArrowLeft", 50):
+        slider = page.get_by_role("slider", name=name)
+        for _ in range(presses):
+            before = slider.get_attribute("aria-valuenow")
+            slider.press(key)
+            expect(slider).not_to_have_attribute("aria-valuenow", before)
+    expect(page.locator(".slider .figure")).to_have_text(["+0.30", "+0.20", "-0.50"])
+    expect(page.locator("tr").last.locator("td")).to_have_text(["1", "1", "+0.00", "0", "1", ""])
+    expect(page.get_by_role("status")).to_contain_text("1 row wrong")
+    button(page, "XOR").click()
+    expect(page.get_by_test_id("meaning")).to_contain_text("but not both")
+
+
+def test_the_multiplexer_owns_up_to_forgetting_and_keeps_each_case_with_its_setting(
+    visit, own_server
+):
+    page = visit("multiplexer", own_server)
+    target, note = page.get_by_test_id("target"), page.get_by_role("status")
+    button(page, "Train").click(click_count=38)
+    expect(page.locator(".node.firing")).to_have_count(0)
+    dark = page.locator('[data-part="0:lamps"] .fill, [data-part="0:lamps"].fill').inner_text()
+    button(page, "Train").click()
+    expect(page.locator(".node.firing")).to_have_count(1)
+    assert float(dark) < 0.5 < float(page.locator(".node.firing .fill").inner_text())
+
+    button(page, "01").click()
+    page.get_by_role("switch", name="Target lamp 4").click()
+    play_until(page, "It forgot!")
+    expect(note).not_to_have_attribute("data-success", "true")
+    for setting, case in ("10", "0010"), ("01", "0101"):
+        button(page, setting).click()
+        expect(target).to_have_text(case)
+        button(page, "Train").click()
+    expect(page.locator(".lamps.wanted").nth(1)).to_have_attribute("aria-label", "0101")
+
+
+def test_a_playground_model_finds_its_columns_and_names_its_classes(visit, own_server, tmp_path):
+    page = visit("playground", own_server)
+    rows = [f"{k % 2},{20 + k % 2 * 30 + k % 11},{400 + k % 13 * 10}" for k in range(200)]
+    content = "\n".join(["label,height,weight", *rows])
+    upload(page, "Open a table", "pets.csv", content.encode())
+    expect(page.get_by_label("Blue where")).to_have_value("label is 1")
+    expect(page.locator(".plane")).to_contain_text(re.compile("30.*40.*450.*500", re.S))
+    button(page, "Fast").click()
+    button(page, "Step").click(click_count=5)
+    expect(page.get_by_test_id("count")).to_have_text("100")
+    expect(page.get_by_test_id("held-out-right")).to_contain_text("100%")
+    (file := tmp_path / "pets.csv").write_text(content)
+    answers = wb.load(saved(page, tmp_path)).predict(file).prediction
+    assert answers.astype(int).tolist() == [0, 1] * 100

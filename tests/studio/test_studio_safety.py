@@ -59,6 +59,22 @@ def test_the_token_earns_a_cookie_that_other_sites_cannot_use(server):
     assert "Set-Cookie" not in ask(server, "GET", "/?token=wrong", {}).headers
 
 
+@pytest.mark.skipif(os.name != "posix", reason="its browser is a shell script")
+def test_the_browser_is_given_an_address_that_works_once(tmp_path, monkeypatch):
+    os.mkfifo(pipe := tmp_path / "address")
+    (script := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{pipe}"\n')
+    script.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(script))
+    with Server(tmp_path / "work", browser=True) as server:
+        address = pipe.read_text().strip()
+        assert server.query.partition("=")[2] not in address
+        path = address.removeprefix(server.origin)
+        first, second = (ask(server, "GET", path, {}) for _ in range(2))
+        assert (first.status, second.status) == (200, 401)
+        cookie = first.headers["Set-Cookie"].partition(";")[0]
+        assert ask(server, "GET", "/", {"Cookie": cookie}).status == 200
+
+
 def test_an_upload_past_the_limit_is_refused_before_it_is_read(server):
     headers = {"Content-Length": str(2 * MOST_UPLOAD_BYTES)}
     assert ask(server, "POST", f"/upload/none?{server.query}", headers).status == 413

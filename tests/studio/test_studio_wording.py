@@ -16,7 +16,7 @@ from wirebrain.studio.wording import for_page
         (option("kinds"), "kinds=", "--kind", '"Read as"'),
         (option("header", False), "header=False", "--no-header", '"Header"'),
         (option("day_first"), "day_first=", "--day-first or --month-first", '"Date order"'),
-        (option("old"), "old=", "--with", "the command line's --with"),
+        (option("old"), "old=", "--with", 'the setting "old", which the studio does not have'),
     ],
 )
 def test_each_front_end_words_an_option_and_the_users_text_stays(mention, python, command, page):

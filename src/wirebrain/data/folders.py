@@ -40,7 +40,9 @@ class Packed:
         for path, reader, size in files:
             place = top
             for part in PurePosixPath(unicodedata.normalize("NFC", path)).parts:
-                place = place.children.setdefault(part, cls(f"{place.shown}/{part}", part))
+                place = place.children.setdefault(
+                    part, cls(f"{place}/{part}" if place.shown else part, part)
+                )
             if place is not top and not path.endswith("/"):
                 place.reader, place.size = reader, size
         return top

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LETTERS = ("A", "B", "C", "D", "E", "F")
 SIDE = 10
+MOST_LETTERS, MOST_DRAWINGS, LONGEST_NAME = 12, 200, 2
 NOTES = (
     "Each neuron is to fire for its own letter. A pixel is 1 for ink and -1 for paper.\n"
     "Teach it 100 cycles."
@@ -70,11 +71,15 @@ def tricky_letters() -> dict[str, dict[str, Floats2]]:
 
 
 class Letters:
-    """Paint `pixels`, call `train`, and read `firing`. `patterns` has each letter's model."""
+    """Paint `pixels`, call `train`, and read `firing`. `patterns` has each letter's model.
+
+    `drawings` are further cases, each with its letter, which may be a new one.
+    """
 
     def __init__(self, negatives: bool = True) -> None:
         self.negatives = negatives
         self.patterns = {letter: read_pattern(letter_gif(letter)) for letter in LETTERS}
+        self.drawings: list[tuple[str, Floats2]] = []
         self._pixels = blank()
         self.reload()
 
@@ -85,13 +90,79 @@ class Letters:
         """
         self.brain, self.cycles = Brain(notes=NOTES), 0
         grid = self.brain.input("grid", shape=(SIDE, SIDE))
-        self.layer: Layer = self.brain.output("letters", LETTERS, "tanh", bias=False)
+        self.layer: Layer = self.brain.output("letters", self.letters, "tanh", bias=False)
         self.brain.connect(grid, self.layer, weights=0)
         self.layer.add_patterns(
-            list(self.patterns.values()),
+            [self.model_of(letter) for letter in self.letters],
             blank=-1 if self.negatives else None,
             negatives=self.negatives,
         )
+        for letter, drawing in self.drawings:
+            if drawing is self.model_of(letter):
+                continue
+            if self.negatives:
+                wanted = [1 if each == letter else -1 for each in self.letters]
+                self.layer.add_case(drawing.ravel(), wanted)
+            else:
+                self.layer[letter].add_case(drawing.ravel(), 1)
+
+    @property
+    def letters(self) -> list[str]:
+        return list(dict.fromkeys([*LETTERS, *(letter for letter, _ in self.drawings)]))
+
+    def model_of(self, letter: str) -> Floats2:
+        """That of a new letter is its first drawing."""
+        return next(
+            each for name, each in (*self.patterns.items(), *self.drawings) if name == letter
+        )
+
+    @property
+    def stored_as(self) -> str:
+        """The letter of which the present pixels are a case, if they are one."""
+        cases = (*self.patterns.items(), *self.drawings)
+        return next((letter for letter, each in cases if (each == self._pixels).all()), "")
+
+    def add_drawing(self, letter: str) -> None:
+        """Store the present pixels as a case of this letter, and of no other."""
+        letter, pixels = letter.strip().upper(), self._pixels.copy()
+        if not 0 < len(letter) <= LONGEST_NAME or not letter.isprintable():
+            raise DataError("Type the letter that this drawing shows, such as A or G.")
+        if not (pixels > 0).any():
+            raise DataError("Paint something first.")
+        for name, pattern in self.patterns.items():
+            if (pattern == pixels).all():
+                raise DataError(f"That is the model of {name}, which it has. Paint your own.")
+        others = [each for each in self.drawings if (each[1] != pixels).any()]
+        if len({*LETTERS, letter, *dict(others)}) > MOST_LETTERS or len(others) >= MOST_DRAWINGS:
+            raise DataError(
+                f"This lesson takes {MOST_LETTERS} letters and {MOST_DRAWINGS} drawings. "
+                'Forget yours, or go on in "Your data".'
+            )
+        self.set_drawings([*others, (letter, pixels)])
+
+    def set_drawings(self, drawings: list[tuple[str, Floats2]]) -> None:
+        """The letters that stay keep what they have learnt."""
+        old, cycles, odd_even = self.brain, self.cycles, self.odd_even
+        self.drawings = drawings
+        self.reload()
+        self.cycles, self.odd_even = cycles, odd_even
+        kept = [
+            (k, old["letters"][name].index)
+            for k, name in enumerate(self.letters)
+            if name in old["letters"].names
+        ]
+        now, before = map(list, zip(*kept, strict=True))
+        self.brain.connections[0].weights[:, now] = old.connections[0].weights[:, before]
+        if odd_even:
+            self.brain.connections[1].weights[now] = old.connections[1].weights[before]
+
+    @property
+    def knows_its_cases(self) -> bool:
+        """Whether every stored letter makes its own neuron fire."""
+        names, patterns = zip(*self.patterns.items(), *self.drawings, strict=True)
+        axons = self.brain.run(np.reshape(patterns, (len(names), -1)))
+        own = axons[np.arange(len(names)), list(map(self.letters.index, names))]
+        return bool((own > self.layer.threshold).all())
 
     @property
     def pixels(self) -> Floats2:
@@ -124,8 +195,8 @@ class Letters:
         elif wanted and not self.odd_even:
             parity = self.brain.output("parity", ["odd", "even"], "tanh", bias=False)
             self.brain.connect(self.layer, parity, weights=0)
-            count = len(LETTERS)
-            parity.add_cases(2 * np.eye(count) - 1, [[1, -1], [-1, 1]] * (count // 2))
+            count = len(self.layer)
+            parity.add_cases(2 * np.eye(count) - 1, np.resize([1, -1, -1, 1], (count, 2)))
             parity.add_case([-1] * count, [-1, -1])
 
     @property

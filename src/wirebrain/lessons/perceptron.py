@@ -10,6 +10,7 @@ GATES = {"AND": (0, 0, 0, 1), "OR": (0, 1, 1, 1), "XOR": (0, 1, 1, 0)}
 FIRST_WEIGHTS = (0.3, -0.1)
 TEACHING_RATE, TRAINING_RATE = 0.07, 0.05
 HIDDEN_NEURONS = 4
+HAIR = 4e-6
 VIEW = (-0.5, 1.5)  # the part of each axis that is drawn
 NOTES = "One step neuron, with the four rows of a logic gate as its cases."
 
@@ -111,6 +112,15 @@ class Perceptron:
         else:
             self.brain.teach(cycles, TEACHING_RATE)
         self.cycles += cycles
+
+    def settle_ties(self) -> None:
+        """0.3 + 0.2 - 0.5 is 0 on paper. In binary it is a hair above, and would answer 1."""
+        if self.hidden or not (hairs := [each for each in self.sums if 0 < each < HAIR]):
+            return
+        if self.bias:
+            self.layer[0].bias -= max(hairs) + HAIR / 20
+        else:
+            self.weights = self.weights.round(4)
 
     @property
     def line(self) -> tuple[Point, Point] | None:

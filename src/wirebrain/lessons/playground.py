@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from wirebrain.errors import DataError, WiringError
 from wirebrain.lessons.maps import layer_values, plane
 from wirebrain.lessons.points import SPAN, Points, made_points
 
+if TYPE_CHECKING:
+    from wirebrain.model.model import Model
+
 ACTIVATIONS = ("tanh", "relu", "sigmoid", "linear")
 MOST_LAYERS, MOST_NEURONS = 4, 8
 FIRST_SIZES = (5, 3)
 MOST_LOSSES = 400
+UNBENT = 1e-3  # a table's features are straight only near 0, so the plane is shrunk to there
 RIDGE = 1e-5  # keeps fitted weights modest where neurons say nearly the same
 
 
@@ -82,6 +87,32 @@ class Playground:
             f"x is {points.axes[0]} and y is {points.axes[1]}. 1 means {points.colours[1]}."
         )
         return twin
+
+    def as_model(self) -> "Model":
+        """From a table, one that finds its columns by name and answers with a class."""
+        from wirebrain.engine.features import Feature
+        from wirebrain.model.kinds.table.encoder import TableEncoder, head_of
+        from wirebrain.model.kinds.table.features import Piece
+        from wirebrain.model.model import Model
+
+        points, twin = self.points, self.brain.copy()
+        if (layout := points.layout) is None:
+            return Model(self.in_data_units())
+        names = [column.name for column in layout.inputs]
+        pieces = [
+            Piece(Feature.NUMBER, names.index(axis), centre, UNBENT / scale)
+            for axis, centre, scale in zip(points.axes, points.centre, points.scale, strict=True)
+        ]
+        head = head_of(layout.targets[0])
+        last = next(each for each in twin.connections if each.target.path == "out")
+        # A softmax of 0 and a sum is the sigmoid of that sum.
+        source, weights, biases = last.source, last.weights.copy(), last.target.biases.copy()
+        twin.remove("out")
+        out = twin.output("out", head.neurons, head.activation)
+        twin.connect(source, out, np.pad(weights, ((0, 0), (1, 0))))
+        out.biases = np.pad(biases, (1, 0))
+        next(each for each in twin.connections if each.source.role == "input").weights /= UNBENT
+        return Model(twin, TableEncoder(layout, pieces, [head]))
 
     # Reshaping
 

@@ -1,14 +1,18 @@
 """Points of two colours on a plane: made up, placed by hand, or read from a table."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.engine.arrays import Flags, Floats2
 from wirebrain.errors import DataError, listing
+
+if TYPE_CHECKING:
+    from wirebrain.data.tables import Layout
 
 SPAN = (-3.0, 3.0)
 REACH = 2.6  # how far from the middle points lie, before noise
@@ -19,7 +23,10 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Points:
-    """`places` is (points, 2), within `SPAN`. The data's own numbers are centre + scale x that."""
+    """`places` is (points, 2), within `SPAN`. The data's own numbers are centre + scale x that.
+
+    Points from a table have its `layout`, with the axes for inputs and the colours for a target.
+    """
 
     places: Floats2 = field(default_factory=lambda: np.empty((0, 2), np.float32))
     is_blue: Flags = field(default_factory=lambda: np.empty(0, bool))
@@ -27,6 +34,15 @@ class Points:
     colours: tuple[str, str] = ("orange", "blue")
     centre: tuple[float, float] = (0.0, 0.0)
     scale: tuple[float, float] = (1.0, 1.0)
+    layout: "Layout | None" = None
+
+    def ticks(self, axis: int) -> list[tuple[float, str]]:
+        """A few round numbers in the data's own units, and their places on the plane."""
+        centre, scale = self.centre[axis], self.scale[axis]
+        power = 10.0 ** math.floor(math.log10(scale))
+        step = next(power * k for k in (1, 2, 5, 10, 20) if power * k >= 0.9 * scale)
+        low, high = (math.ceil((centre + end * scale) / step) for end in (-REACH, REACH + 0.1))
+        return [((k * step - centre) / scale, f"{k * step + 0:,.10g}") for k in range(low, high)]
 
     @property
     def is_held_out(self) -> Flags:
@@ -76,41 +92,95 @@ def made_points(shape: str, noise: float = 0.0, seed: int = 0) -> Points:
     return Points(places.clip(*SPAN).astype(np.float32), is_blue)
 
 
+class Colouring(NamedTuple):
+    """Blue where `compare(values, level)` holds. `classes` names the orange and the blue."""
+
+    column: str
+    values: Any
+    compare: Callable[[Any, Any], Any]
+    level: float
+    classes: tuple[str, str]
+
+
 class PointTable:
     """A table's columns of `numbers`, two of which are axes, and the `colourings` on offer.
 
-    A colouring is one category against the rest, or a column of numbers against its middle.
+    A colouring is one class against the rest, or a column of numbers against its middle.
     """
 
     MOST_CATEGORIES = 12  # of each column
+    MOST_NUMBERED_CLASSES = 6
 
     def __init__(self, source: Any) -> None:
         from wirebrain.data.tables import open_table, survey
 
         table = open_table(source)
         data = survey(table, target=[])
-        columns = list(zip(data.layout.inputs, data.values.T, strict=True))
-        self.numbers = {each.name: values for each, values in columns if each.kind == "number"}
+        self._layout, columns = data.layout, zip(data.layout.inputs, data.values.T, strict=True)
+        self.numbers: dict[str, Any] = {}
+        self.colourings: dict[str, Colouring] = {}
+        self._classes: list[str] = []
+        for column, values in columns:
+            if column.kind == "category":
+                self._add_classes(column.name, values, dict(enumerate(column.categories)))
+            elif column.kind == "number" and not np.isnan(values).all():
+                self._add_numbers(column.name, np.asarray(values))
         if len(self.numbers) < 2:
             raise DataError(
                 f"The plane needs two columns of numbers, and {table.name} has "
                 f"{listing(self.numbers) or 'none'}. Choose another table."
             )
-        self.colourings: dict[str, tuple[Any, Callable[[Any, Any], Any], float]] = {}
-        for column, values in columns:
-            for code, name in enumerate(column.categories[: self.MOST_CATEGORIES]):
-                self.colourings[f"{column.name} is {name}"] = values, np.equal, code
-        for name, values in reversed(self.numbers.items()):
-            middle = np.nanquantile(values, 0.5, method="lower")
-            if middle == np.nanmax(values):
-                self.colourings[f"{name} is {middle:g}"] = values, np.equal, middle
-            else:
-                self.colourings[f"{name} above {middle:g}"] = values, np.greater, middle
+
+    def _add_classes(self, name: str, values: Any, classes: dict[Any, str]) -> None:
+        self._classes.append(name)
+        for level, word in list(classes.items())[: self.MOST_CATEGORIES]:
+            others = [each for each in classes.values() if each != word]
+            rest = others[0] if len(others) == 1 else f"not {word}"
+            self.colourings[f"{name} is {word}"] = Colouring(
+                name, values, np.equal, level, (rest, word)
+            )
+
+    def _add_numbers(self, name: str, values: Any) -> None:
+        self.numbers[name], levels = values, np.unique(values[~np.isnan(values)])
+        if (
+            len(levels) <= min(self.MOST_NUMBERED_CLASSES, len(values) / 2)
+            and not (levels % 1).any()
+        ):
+            self._add_classes(name, values, {level: f"{level:g}" for level in levels[::-1]})
+        middle = np.nanquantile(values, 0.5, method="lower")
+        if middle == levels[-1]:
+            classes = f"below {middle:g}", f"{middle:g}"
+            colouring = Colouring(name, values, np.equal, middle, classes)
+            self.colourings.setdefault(f"{name} is {middle:g}", colouring)
+        else:
+            classes = f"at most {middle:g}", f"above {middle:g}"
+            colouring = Colouring(name, values, np.greater, middle, classes)
+            self.colourings[f"{name} above {middle:g}"] = colouring
+
+    def likely_columns(self) -> list[str]:
+        """Two axes and a colouring. Classes and row numbers are axes only for want of others."""
+        from wirebrain.data.tables.identifiers import why_an_id
+        from wirebrain.data.tables.targets import usual_target
+
+        words = [name for name in self._classes if name not in self.numbers]
+        names = [*words, *self._classes[::-1], *list(self.numbers)[::-1]]
+        coloured = names[usual_target(names) or 0]
+
+        def doubts(name: str) -> tuple[bool, bool, bool]:
+            filled = self.numbers[name][~np.isnan(self.numbers[name])]
+            is_id = not (filled % 1).any() and bool(why_an_id(name, filled))
+            return name == coloured, is_id, name in self._classes
+
+        colouring = next(key for key, each in self.colourings.items() if each.column == coloured)
+        axes = sorted(self.numbers, key=doubts)[:2]
+        return [*sorted(axes, key=list(self.numbers).index), colouring]
 
     def points(self, across: str, up: str, colouring: str) -> Points:
         """The rows without a gap in these columns or, of many, a random `MOST_POINTS`."""
-        values, compare, level = self.colourings[colouring]
-        rows = np.column_stack([self.numbers[across], self.numbers[up], values]).astype(float)
+        chosen = self.colourings[colouring]
+        rows = np.column_stack([self.numbers[across], self.numbers[up], chosen.values]).astype(
+            float
+        )
         rows = np.random.default_rng(0).permutation(rows[~np.isnan(rows).any(axis=1)])[:MOST_POINTS]
         if not len(rows):
             raise DataError("No row has a value in all three of those columns. Choose others.")
@@ -118,9 +188,30 @@ class PointTable:
         centre, scale = (low + high) / 2, np.where(high > low, (high - low) / (2 * REACH), 1)
         return Points(
             ((rows[:, :2] - centre) / scale).astype(np.float32),
-            compare(rows[:, 2], level),
+            chosen.compare(rows[:, 2], chosen.level),
             (across, up),
-            ("the rest", colouring),
+            chosen.classes,
             tuple(centre.tolist()),
             tuple(scale.tolist()),
+            self._layout_for({across, up}, colouring),
         )
+
+    def _layout_for(self, axes: set[str], colouring: str) -> "Layout":
+        """Colours that are not all of a column's classes make a target of their own."""
+        from wirebrain.data.tables import Column
+        from wirebrain.data.tables.table import column_names
+
+        name, values, *_, classes = self.colourings[colouring]
+        is_whole = name not in axes and len(np.unique(values[~np.isnan(values)])) == 2
+        is_whole &= colouring.startswith(f"{name} is ") and name in self._classes
+        columns = [
+            each if each.name in axes else Column(each.name, "text", "unused", "not on the plane")
+            for each in self._layout.columns
+        ]
+        names = [each.name for each in columns]
+        if is_whole:
+            columns[names.index(name)] = Column(name, "category", "target", categories=classes)
+        else:
+            unused = column_names([*names, colouring])[-1]
+            columns.append(Column(unused, "category", "target", categories=classes))
+        return replace(self._layout, columns=tuple(columns))

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, ClassVar, Protocol
@@ -30,10 +30,14 @@ class Watcher(Protocol):
     async def caught_up(self) -> None: ...
     def refresh(self) -> None: ...
     def complain(self, message: str) -> None: ...
+    def storing(self) -> Callable[[], None]: ...
 
 
 class Bench:
-    """All methods run on the event loop, so one tab's change ends before another's begins."""
+    """All methods run on the event loop, so one tab's change ends before another's begins.
+
+    `drafts` holds text that is being typed in a dialog. It is stored, but is no step for undo.
+    """
 
     page: ClassVar[str]
     play_changes_work: ClassVar[bool] = True
@@ -46,10 +50,12 @@ class Bench:
         self._gesture: tuple[str, float] = ("", 0.0)
         self._player: asyncio.Task[None] | None = None
         self._is_save_due = False
+        self.drafts: dict[str, str] = {}
         self.start()
         if state := store.read(self.page):
             try:
                 self._restore(state)
+                self.drafts = dict(json.loads(state.get("drafts", b"{}")))
             except NONSENSE:
                 store.set_aside(self.page)
                 self.start()
@@ -84,6 +90,10 @@ class Bench:
         """The model to download, and the stem of its file's name."""
         return Model(self.brain), self.page
 
+    def to_edit(self) -> tuple[Model, str]:
+        """What the editor gets a copy of."""
+        return self.to_save()
+
     def check_free(self) -> None:
         """Raise if the work may not be changed just now."""
 
@@ -94,9 +104,9 @@ class Bench:
         """The user has downloaded all of the model."""
 
     @property
-    def is_unsaved(self) -> bool:
-        """Whether `open` would replace something of which the user has no copy."""
-        return False
+    def at_stake(self) -> str:
+        """What `open` would replace that no saved file holds, in words; or "" for nothing."""
+        return ""
 
     def open(self, model: Model, name: str) -> None:
         raise NotImplementedError
@@ -177,10 +187,15 @@ class Bench:
 
     async def save(self) -> None:
         self._is_save_due = False
+        receipts = [watcher.storing() for watcher in self.watchers]
         try:
-            await asyncio.wrap_future(_writer.submit(self.store.write, self.page, self._state()))
+            state = self._state() | {"drafts": json.dumps(self.drafts).encode()}
+            await asyncio.wrap_future(_writer.submit(self.store.write, self.page, state))
         except WirebrainError as error:
             self.complain(message_of(error))
+        else:
+            for receipt in receipts:
+                receipt()
 
     async def close(self) -> None:
         self.pause()

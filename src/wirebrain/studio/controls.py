@@ -48,24 +48,20 @@ def _undo_buttons(view: View) -> None:
     view.watch(undo, lambda: bool(bench.past), undo.set_enabled)
     view.watch(redo, lambda: bool(bench.future), redo.set_enabled)
 
-    def on_key(event: Any) -> None:
-        keys = event.modifiers
-        if event.action.keydown and (keys.ctrl or keys.meta) and event.key.name.lower() == "z":
-            with view.catching():
-                (bench.redo if keys.shift else bench.undo)()
-
-    ui.keyboard(on_key, ignore=["input", "textarea"])
+    for event, work in ("undo", bench.undo), ("redo", bench.redo):  # the keys, from page.js
+        ui.on(event, partial(lambda handle: handle(), view.action(work, edits=False)))
 
 
 def _save_buttons(view: View) -> None:
     bench = view.bench
 
-    def twin() -> tuple[Model, str]:
-        model, stem = bench.to_save()
+    def twin(model: Model, stem: str) -> tuple[Model, str]:
         return formats.from_bytes(formats.to_bytes(model, "twin.brain"), stem), stem
 
     async def download(extension: str) -> None:
-        model, stem = twin()  # the original may go on learning while this one is written
+        model, stem = twin(
+            *bench.to_save()
+        )  # the original may go on learning while this one is written
         if extension == ".brain":
             bench.mark_saved()
             bench.changed()
@@ -73,7 +69,7 @@ def _save_buttons(view: View) -> None:
         ui.download.content(await asyncio.to_thread(formats.to_bytes, model, name), name)
 
     def to_editor() -> None:
-        offers["editor"] = twin()
+        offers["editor"] = twin(*bench.to_edit())
         ui.navigate.to("/editor")
 
     def item(title: str, hint: str, work: Get) -> None:

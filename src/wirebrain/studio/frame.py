@@ -15,10 +15,7 @@ LOGO = (
 )
 HEAD = (
     '<link rel="stylesheet" href="/static/studio.css">'
-    # The cookie serves from here on, so the token can leave the address bar.
-    "<script>history.replaceState(null, '', location.pathname);"
-    # A file that misses its drop zone must not take the place of the page.
-    "ondragover = ondrop = (e) => !e.dataTransfer.types.includes('Files')</script>"
+    '<script type="module" src="/static/page.js"></script>'
 )
 
 

@@ -1,6 +1,8 @@
 """The one door to the studio, for pages, files, uploads and the WebSocket alike."""
 
 import hmac
+import secrets
+import time
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -10,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wirebrain.studio.limits import MOST_UPLOAD_BYTES
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+TICKET_SECONDS = 120
 FORM_BYTES = 2**20  # what wraps the files of an upload
 HEADERS = {
     # Vue compiles its templates in the page, which takes the two "unsafe" sources.
@@ -25,12 +28,28 @@ HEADERS = {
 class Guard:
     """Lets in only requests to a loopback name, from the studio's own pages, with the token.
 
-    The token in the printed address earns a cookie, which serves from then on.
+    The token in the printed address earns a cookie, which serves from then on. So does a ticket,
+    but only once.
     """
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self.app, self._token = app, token
         self._cookie = f"wirebrain-{port}"  # browsers share cookies between ports
+        self._ticket, self._ticket_ends = "", 0.0
+
+    def new_ticket(self) -> str:
+        """For starting a browser, whose command line other users can read."""
+        self._ticket, self._ticket_ends = secrets.token_hex(24), time.monotonic() + TICKET_SECONDS
+        return self._ticket
+
+    def _takes_ticket(self, request: HTTPConnection) -> bool:
+        offered = request.query_params.get("ticket", "").encode()
+        if time.monotonic() > self._ticket_ends or not hmac.compare_digest(
+            offered, self._ticket.encode()
+        ):
+            return False
+        self._ticket_ends = 0.0
+        return True
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -44,7 +63,7 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
-                if not refusal and "token" in request.query_params:
+                if not refusal and request.query_params.keys() & {"token", "ticket"}:
                     cookie = f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Lax"
                     headers.append("Set-Cookie", cookie)
             await send(message)
@@ -65,7 +84,10 @@ class Guard:
         if headers.get("origin", f"http://{host}") != f"http://{host}" or is_embedded:
             return PlainTextResponse("Other sites may not use the studio.", 403)
         offered = (request.query_params.get("token", ""), request.cookies.get(self._cookie, ""))
-        if not any(hmac.compare_digest(each.encode(), self._token.encode()) for each in offered):
+        has_token = any(
+            hmac.compare_digest(each.encode(), self._token.encode()) for each in offered
+        )
+        if not (self._takes_ticket(request) or has_token):
             return PlainTextResponse(
                 "Open the whole address that `wirebrain studio` printed, with its token. "
                 "The token is new at each start; your work is kept.",

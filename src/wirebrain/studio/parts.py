@@ -55,7 +55,11 @@ def table(
                             cell()
 
 
-def signed(value: float, digits: int = 2) -> str:
+def signed(value: float, digits: int = 2, *, beside: float | None = None) -> str:
+    """It gets the digits that it needs to be told from `beside`, such as a threshold."""
+    if beside is not None:
+        enough = (n for n in range(digits, 6) if round(float(value), n) != round(beside, n))
+        digits = next(enough, digits)
     return f"{round(float(value), digits) + 0:+.{digits}f}"
 
 

@@ -49,7 +49,7 @@ def name_of(neuron: Neuron) -> str:
 
 
 def _label(path: str, name: object) -> str:
-    return f"{path.rpartition('/')[2]} {name}"
+    return f"{path} {name}"
 
 
 def as_picture(layer: Layer, values: Floats) -> Floats2:
@@ -130,7 +130,11 @@ def _nodes(
         node = {"id": f"{index}:{layer.path}", "label": label, "title": label}
         more: dict[str, Any] = {"name": names and names[index]}
         if is_live:
-            shown = signed(axon) if abs(axon) < 9.99 else f"{axon:.2g}"
+            shown = (
+                signed(axon, beside=None if layer.role == "input" else layer.threshold)
+                if abs(axon) < 9.99
+                else f"{axon:.2g}"
+            )
             more |= {"value": round(axon, 3), "text": shown, "title": f"{label}: {axon:.4g}"}
             more["firing"] = layer.role != "input" and axon > layer.threshold
         if len(pictures):

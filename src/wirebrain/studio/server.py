@@ -1,9 +1,9 @@
 """The studio's server: NiceGUI inside our own app, behind the guard, on the loopback address."""
 
 import asyncio
-import html
 import importlib
 import secrets
+import signal
 import socket
 import sys
 import threading
@@ -123,14 +123,11 @@ def _listen(port: int | None) -> socket.socket:
         ) from error
 
 
-def _announce(url: str, folder: Path, browser: bool) -> None:
+def _announce(url: str, folder: Path, ticket_url: str | None) -> None:
     print(url, flush=True)
     print(f"The studio keeps your work in {folder}. Ctrl-C stops it.", file=sys.stderr)
-    if browser:  # by way of a private file, because other users can read a command line
-        path = folder / "open.html"
-        path.touch(0o600)
-        path.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
-        threading.Thread(target=webbrowser.open, args=[path.as_uri()], daemon=True).start()
+    if ticket_url:
+        threading.Thread(target=webbrowser.open, args=[ticket_url], daemon=True).start()
 
 
 def serve(opened: "tuple[Model, str] | None", port: int | None, *, browser: bool) -> None:
@@ -165,14 +162,19 @@ def serve(opened: "tuple[Model, str] | None", port: int | None, *, browser: bool
             gzip_middleware_factory=None,
             show_welcome_message=False,
         )
-        url = f"http://{HOST}:{port}/{start}?token={token}"
-        app.on_startup(lambda: _announce(url, store.folder, browser))
+        guard, url = Guard(outer, token, port), f"http://{HOST}:{port}/{start}"
+        ticket_url = f"{url}?ticket={guard.new_ticket()}" if browser else None
+        app.on_startup(lambda: _announce(f"{url}?token={token}", store.folder, ticket_url))
         config = uvicorn.Config(
-            Guard(outer, token, port),
+            guard,
             log_level="error",  # the access log would print the token
             proxy_headers=False,
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=3,
         )
+        server = uvicorn.Server(config)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            # A closed terminal must leave time to store the work, as Ctrl-C does.
+            signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            server.run([listener])

@@ -1,8 +1,11 @@
 """One tab's view of a bench: widgets that read the work through functions, and change it."""
 
 import inspect
+import json
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from nicegui import ui
@@ -29,6 +32,7 @@ class View:
         self._home.style("display: contents")
         self._updates: list[tuple[ui.element, Callable[[], None]]] = []
         self._is_refreshing, self._complaints = False, 0
+        self._typed: dict[str, str] = {}  # by the key of its draft, what has yet to be stored
         bench.watchers.append(self)
         self._client.on_delete(lambda: bench.watchers.remove(self))
 
@@ -63,6 +67,15 @@ class View:
                 timeout=12_000,
                 classes="fault",
             )
+
+    def storing(self) -> Callable[[], None]:
+        """The work is about to be stored. After that, the browser can drop its drafts."""
+        typed, self._typed = self._typed, {}
+        return partial(self._drop_drafts, list(typed.items()))
+
+    def _drop_drafts(self, drafts: Sequence[Sequence[str]]) -> None:
+        if drafts and self in self.bench.watchers:
+            self._client.run_javascript(f"for (const d of {json.dumps(drafts)}) dropDraft(...d)")
 
     # Reading
 
@@ -148,13 +161,37 @@ class View:
         return button(label, lambda: handle(), icon, kind)
 
     def hold_button(self, label: str, work: Get, icon: str, *, edits: bool = True) -> HoldButton:
-        return self.on(HoldButton(label, icon), "press", lambda _: work(), label, edits=edits)
+        made, handle = HoldButton(label, icon), self.action(work, label, edits=edits)
+
+        def press() -> None:
+            made.run_method("ready")  # which is sent once the work is done
+            handle()
+
+        return made.on("press", press)
 
     def field(self, widget: ValueElement[Any], get: Get, put: Put, gesture: str = "") -> Any:
         """Tie a widget's value to the work, both ways."""
         self.watch(widget, lambda: (get(), self._complaints), lambda v: widget.set_value(v[0]))
         handle = self.action(put, gesture)
+        widget.props["data-work"] = True
         return widget.on_value_change(lambda e: None if e.value is None else handle(e.value))
+
+    def keep_draft(self, widget: ValueElement[Any], name: str) -> Callable[[], None]:
+        """The browser keeps what is typed until it is stored, or until the result is called."""
+        key = f"{zlib.crc32(bytes(self.bench.store.folder)):x}/{self.bench.page}/{name}"
+        widget.props["data-draft"] = key
+
+        def note(event: Any) -> None:
+            if not self._is_refreshing:
+                self._typed[key] = event.value
+
+        widget.on_value_change(note)
+        return partial(self._drop_drafts, [[key]])
+
+    def typed(self, widget: ValueElement[Any], name: str, get: Get, put: Put) -> Any:
+        """A field of text, none of which a reload or a lost connection can take."""
+        self.keep_draft(widget, name)
+        return self.field(widget, get, put, name)
 
     def switch(self, label: str, get: Get, put: Put) -> Any:
         return self.field(ui.switch(label).props("dense"), get, put)
@@ -185,18 +222,22 @@ class View:
     # Asking
 
     @contextmanager
-    def dialog(self, title: str, classes: str = "") -> Iterator[ui.dialog]:
+    def dialog(
+        self, title: str, classes: str = "", *, has_typing: bool = False
+    ) -> Iterator[ui.dialog]:
         with self._home, ui.dialog(value=True) as dialog, box(f"card sheet {classes}"):
             dialog.on("hide", dialog.delete)
+            if has_typing:  # then a stray click or key must not close it
+                dialog.props("persistent")
             text(title, "sheet-title")
             yield dialog
 
     async def may_replace(self, what: str) -> bool:
         """Whether there is no unsaved work, or the user lets it go."""
-        if not self.bench.is_unsaved:
+        if not (at_stake := self.bench.at_stake):
             return True
         with self.dialog("Replace your work?") as dialog:
-            text(f"{what} takes the place of work that you have not saved to a file.")
+            text(f"{what} takes the place of {at_stake}.")
             with box("row end"):
                 button("Keep my work", lambda: dialog.submit(False)).props("autofocus")
                 button("Replace it", lambda: dialog.submit(True), kind="primary")

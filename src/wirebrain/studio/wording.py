@@ -1,7 +1,6 @@
 """The page's names for the options that messages mention."""
 
 from wirebrain.messages import Mention, worded
-from wirebrain.model.options import as_flag
 
 CONTROLS = {
     "header": "Header",
@@ -14,13 +13,15 @@ CONTROLS = {
     "task": "Predict as",
     "ignore": "Leave out",
     "kinds": "Read as",
+    "pictures": "Kind of picture",
+    "epochs": "Insist",
 }
 TASKS = {"classify": "a class", "regress": "a number"}
 
 
 def _as_control(mention: Mention) -> str:
     if mention.name not in CONTROLS:
-        return f"the command line's {as_flag(mention)}"
+        return f'the setting "{mention.name}", which the studio does not have'
     return f'"{CONTROLS[mention.name]}" {TASKS.get(str(mention.value), "")}'.rstrip()
 
 

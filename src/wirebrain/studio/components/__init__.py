@@ -38,7 +38,7 @@ class Network(ui.element, component="network.js"):
 
 
 class Plane(ui.element, component="plane.js"):
-    """Props: `map`, `span`, `points`, `line`, `axes`, `placing`. Event: place."""
+    """Props: `map`, `span`, `points`, `line`, `axes`, `ticks`, `placing`. Event: place."""
 
 
 class Grid(ui.element, component="grid.js"):
@@ -50,7 +50,7 @@ class Pad(ui.element, component="pad.js"):
 
 
 class HoldButton(ui.element, component="hold.js"):
-    """Event: press, which repeats while it is held."""
+    """Event: press, which repeats while it is held. Method: ready, after each."""
 
     def __init__(self, label: str, icon: str) -> None:
         super().__init__()

@@ -12,22 +12,22 @@ async function filesIn(entry) {
 
 export default {
   template: `
-    <div :class="['drop', { over, zone: hint }]" @dragover.prevent="over = true"
+    <div :class="['drop', { over, zone: hint, 'for-card': card }]" @dragover.prevent="over = true"
         @dragleave="over = false" @drop.prevent="drop">
       <button type="button" @click="$refs.files.click()" :disabled="busy">
         <q-spinner v-if="busy" /><q-icon v-else :name="icon" />
         <b>{{ label }}</b><span v-if="hint">{{ hint }}</span>
       </button>
-      <button v-if="many && hint" type="button" class="link" @click="$refs.folder.click()">Choose a folder</button>
+      <button v-if="many && (hint || folders)" type="button" class="link" @click="$refs.folder.click()">Choose a folder</button>
       <input ref="files" type="file" hidden :multiple="many" :aria-label="label" @change="pick" />
-      <input v-if="many && hint" ref="folder" type="file" hidden webkitdirectory aria-label="Folder" @change="pick" />
+      <input v-if="many && (hint || folders)" ref="folder" type="file" hidden webkitdirectory :aria-label="folders ? 'Folder to answer' : 'Folder'" @change="pick" />
     </div>`,
-  // With `anywhere` it also takes what is dropped on the rest of the page, while it is in sight.
-  props: { label: String, hint: String, icon: String, many: Boolean, anywhere: Boolean, url: String, bytes: Number, count: Number },
+  // While it is in sight it also takes what is dropped on its `card`, or `anywhere` else.
+  props: { label: String, hint: String, icon: String, many: Boolean, folders: Boolean, anywhere: Boolean, card: Boolean, url: String, bytes: Number, count: Number },
   emits: ["dropped", "refused"],
   data: () => ({ over: false, busy: false }),
   mounted() {
-    if (this.anywhere) for (const type of DRAGS) addEventListener(type, this.stray);
+    if (this.anywhere || this.card) for (const type of DRAGS) addEventListener(type, this.stray);
   },
   unmounted() {
     for (const type of DRAGS) removeEventListener(type, this.stray);
@@ -35,6 +35,8 @@ export default {
   methods: {
     stray(event) {
       if (event.target.closest?.(".drop") || !this.$el.offsetParent || !event.dataTransfer.types.includes("Files")) return;
+      const owner = event.target.closest?.(".card")?.querySelector(".for-card");
+      if ((owner?.offsetParent ? owner : null) !== (this.card ? this.$el : null)) return;
       this.over = event.type === "dragover";
       if (event.type === "drop") this.drop(event);
     },

@@ -70,7 +70,16 @@ export default {
   unmounted() {
     this.observer.disconnect();
   },
+  watch: {
+    // Links go by the places of their neurons, which shift when one is removed.
+    neurons() {
+      this.editing = null;
+    },
+  },
   computed: {
+    neurons() {
+      return this.scene.layers.map((layer) => `${layer.id} ${layer.nodes.length}`).join();
+    },
     plan() {
       return arrange(Vue.toRaw(this.scene), this.room);
     },

@@ -28,18 +28,29 @@ export default {
           @pointerdown.left="begin" @pointermove="drag" @pointerup="end" @pointercancel="end">
         <HeatCanvas :map="map" class="smooth" />
         <svg viewBox="0 0 ${SIDE} ${SIDE}">
-          <path class="axis" :d="'M0,' + at(0, 0)[1] + 'h${SIDE}M' + at(0, 0)[0] + ',0v${SIDE}'" />
+          <path v-if="!ticks" class="axis" :d="'M0,' + at(0, 0)[1] + 'h${SIDE}M' + at(0, 0)[0] + ',0v${SIDE}'" />
+          <path v-else class="axis" :d="grid" />
           <path v-if="line" class="divide" :d="'M' + at(...line[0]) + 'L' + at(...line[1])" />
           <Points :points="points" :large="large" :at="at" />
+          <template v-if="ticks">
+            <text v-for="[x, label] in ticks[0]" class="tick" :x="at(x, 0)[0]" y="${SIDE - 4}" text-anchor="middle">{{ label }}</text>
+            <text v-for="[y, label] in ticks[1]" class="tick" x="4" :y="at(0, y)[1]" dy="0.35em">{{ label }}</text>
+          </template>
           <circle v-if="placing" class="cursor" r="7" :cx="cursor[0] * ${SIDE}" :cy="cursor[1] * ${SIDE}" />
         </svg>
       </div>
       <span class="axis-name up">{{ axes[1] }} →</span>
       <span class="axis-name across">{{ axes[0] }} →</span>
     </div>`,
-  props: { map: Object, span: Array, points: String, line: Array, axes: Array, placing: Boolean, large: Boolean },
+  props: { map: Object, span: Array, points: String, line: Array, axes: Array, ticks: Array, placing: Boolean, large: Boolean },
   emits: ["place"],
   data: () => ({ cursor: [0.5, 0.5] }),
+  computed: {
+    grid() {
+      const [across, up] = this.ticks;
+      return [...across.map(([x]) => `M${this.at(x, 0)[0]},0v${SIDE}`), ...up.map(([y]) => `M0,${this.at(0, y)[1]}h${SIDE}`)].join("");
+    },
+  },
   created() {
     [this.low, this.high] = this.span;
   },

@@ -25,7 +25,10 @@ def flipped(bits: str, index: int) -> str:
 
 
 class MultiplexerBench(Bench):
-    """`own` has the user's cases by setting, and `known` the settings that were once right."""
+    """`own` has the user's cases by setting, and `known` the settings that were once right.
+
+    `taught` has every setting that this brain was ever taught.
+    """
 
     page = "multiplexer"
 
@@ -33,18 +36,21 @@ class MultiplexerBench(Bench):
         self.lesson, self.mode, self.by_hand = Multiplexer(), "stored", DARK
         self.own: dict[str, str] = {}
         self.known: list[str] = []
+        self.taught: list[str] = []
 
     def describe(self) -> tuple[dict[str, Any], State]:
         lesson = self.lesson
         return {
             "lesson": [lesson.bias, lesson.switches, lesson.cycles, self.brain.weights.tolist()],
             "teacher": [self.mode, self.by_hand, self.own, self.known],
+            "taught": self.taught,
         }, {}
 
     def restore(self, settings: dict[str, Any], files: State) -> None:
         self.lesson = lesson = Multiplexer()
         lesson.bias, lesson.switches, lesson.cycles, self.brain.weights = settings["lesson"]
         self.mode, self.by_hand, self.own, self.known = settings["teacher"]
+        self.taught = settings.get("taught", list(SETTINGS) if lesson.cycles else [])
 
     @property
     def brain(self) -> Brain:
@@ -62,19 +68,35 @@ class MultiplexerBench(Bench):
 
     def reload(self) -> None:
         self.lesson.reload()
-        self.known = []
+        self.known, self.taught = [], []
         if self.mode == "own":
             self.own = {}
 
     def flip_switch(self, index: int) -> None:
-        self.lesson.switches = flipped(self.lesson.switches, index)
+        self.set_switches(flipped(self.lesson.switches, index))
+
+    def set_switches(self, setting: str) -> None:
+        """A target belongs to its setting, and must not be carried over to another."""
+        self.lesson.switches, self.by_hand = setting, self.own.get(setting, DARK)
+
+    def set_mode(self, mode: str) -> None:
+        """Stored cases that were taught become the user's own, since they can now be forgotten."""
+        if self.mode == "stored" != mode and self._was_taught_stored_cases:
+            answers, self.own = self.lesson.answers(), STORED | self.own
+            self.known = [each for each, lamps in self.own.items() if answers[each] == lamps]
+        self.mode, self.by_hand = mode, self.own.get(self.lesson.switches, DARK)
+
+    @property
+    def _was_taught_stored_cases(self) -> bool:
+        return len(self.taught) == len(SETTINGS)
 
     def flip_target(self, index: int) -> None:
-        self.by_hand = flipped(self.target, index)
+        target = flipped(self.target, index)
         if self.mode == "turns":
-            self._keep_case(self.by_hand)
+            self._keep_case(target)
         else:
-            self.mode = "own"
+            self.set_mode("own")
+        self.by_hand = target
 
     def _keep_case(self, lamps: str) -> None:
         setting = self.lesson.switches
@@ -83,6 +105,12 @@ class MultiplexerBench(Bench):
 
     def step(self) -> None:
         lesson = self.lesson
+        now = (
+            {"stored": SETTINGS, "own": [lesson.switches]}.get(self.mode)
+            or self.own
+            or [lesson.switches]
+        )
+        self.taught = sorted({*self.taught, *now})
         if self.mode == "stored":
             return lesson.train()
         if self.mode == "own" or not self.own:
@@ -113,12 +141,19 @@ class MultiplexerBench(Bench):
                 "answers live in the same weights, so learning one wore the other away.",
                 IN_TURN,
             )
-        if self.own == {FIRST: RIVALS[FIRST]}:
+        is_opposite = int(answers[SECOND], 2) ^ int(answers[FIRST], 2) == 0b1111
+        if self.own == {FIRST: RIVALS[FIRST]} and self.taught == [FIRST] and is_opposite:
             return Note(
                 f"Learnt. Nobody taught {SECOND}, yet it gives {answers[SECOND]}, the opposite. "
                 f"What if it should give {RIVALS[SECOND]}?",
                 RIVAL,
                 is_success=True,
+            )
+        if wrong:
+            return Note(
+                f"The lamps match this target, but {wrong[0]} gives {answers[wrong[0]]} where its "
+                f"case is {self.own[wrong[0]]}.",
+                IN_TURN,
             )
         return Note("The lamps match the target. Choose another setting and target.", "", True)
 
@@ -160,7 +195,7 @@ def show(view: View, bench: MultiplexerBench) -> None:
         ("Train", bench.step),
         ("Cycles", lambda: bench.lesson.cycles),
     ):
-        view.choice("What to teach", MODES, lambda: bench.mode, partial(setattr, bench, "mode"))
+        view.choice("What to teach", MODES, lambda: bench.mode, bench.set_mode)
         view.switch("Bias", lambda: bench.lesson.bias, lambda on: setattr(bench.lesson, "bias", on))
     guide(view, bench.note, bench.take_offer)
     with box("columns three"):
@@ -228,9 +263,7 @@ def _settings(view: View, bench: MultiplexerBench) -> None:
 
         with view.props(box(tag="tr"), verdict):
             with box(tag="td"):
-                view.button(
-                    setting, lambda: setattr(bench.lesson, "switches", setting), kind="quiet"
-                )
+                view.button(setting, partial(bench.set_switches, setting), kind="quiet")
             with box(tag="td"):
                 _lamps(view, lambda: bench.lesson.answer(setting), "small")
             with box(tag="td"):

@@ -19,6 +19,11 @@ from wirebrain.studio.view import View
 WEIGHTS = (-1.0, 1.0, 0.01)
 ENOUGH_CYCLES = 12  # to see that a line is getting nowhere
 ADD_BIAS, TRY_OR, TRY_XOR, ADD_LAYER = "Add a bias", "Try OR", "Try XOR", "Add a hidden layer"
+MEANINGS = {
+    "AND": "AND answers 1 only when x and y are both 1.",
+    "OR": "OR answers 1 when x is 1, or y is, or both are.",
+    "XOR": 'XOR, the "exclusive or", answers 1 when just one of x and y is 1, but not both.',
+}
 
 
 class PerceptronBench(Bench):
@@ -46,8 +51,13 @@ class PerceptronBench(Bench):
 
     def step(self) -> None:
         self.lesson.train()
+        self.lesson.settle_ties()
         if not (self.lesson.hidden or self.lesson.mistakes):
             self.pause()
+
+    def changed(self) -> None:
+        self.lesson.settle_ties()
+        super().changed()
 
     def change(self, setting: str, value: object) -> None:
         setattr(self.lesson, setting, value)
@@ -113,6 +123,7 @@ def show(view: View, bench: PerceptronBench) -> None:
     guide(view, bench.note, bench.take_offer)
     with box("columns three"):
         with card("Truth table"):
+            view.text(lambda: MEANINGS[bench.lesson.gate]).props("data-testid=meaning")
             _truth_table(view, bench)
             text("The sum is each input times its weight, plus the bias.", "hint")
         with card("Network", "middle"):
@@ -153,7 +164,7 @@ def _truth_table(view: View, bench: PerceptronBench) -> None:
             for value in ROWS[number]:
                 tagged("td", str(value))
             for get in (
-                lambda: signed(bench.lesson.sums[number]),
+                lambda: signed(bench.lesson.sums[number], beside=0),
                 lambda: str(bench.lesson.outputs[number]),
                 lambda: str(bench.lesson.wanted[number]),
             ):

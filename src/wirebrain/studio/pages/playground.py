@@ -16,7 +16,7 @@ from wirebrain.lessons.points import SHAPES, SPAN, Points, PointTable, made_poin
 from wirebrain.model.model import Model
 from wirebrain.studio.bench import Bench
 from wirebrain.studio.components import Curves, Drop, Plane, Upload, heat
-from wirebrain.studio.controls import bar, files_from
+from wirebrain.studio.controls import bar, files_from, legend
 from wirebrain.studio.parts import box, card, text
 from wirebrain.studio.reading_options import Choices, read_options, read_or_ask
 from wirebrain.studio.scene import network, scene_of
@@ -74,6 +74,9 @@ class PlaygroundBench(Bench):
         return self.game.brain
 
     def to_save(self) -> tuple[Model, str]:
+        return self.game.as_model(), self.page
+
+    def to_edit(self) -> tuple[Model, str]:
         return Model(self.game.in_data_units()), self.page
 
     def step(self) -> None:
@@ -88,6 +91,9 @@ class PlaygroundBench(Bench):
         if self.source in SHAPES:
             points = made_points(self.source, self.noise)
         elif self.source == "table" and self.table:
+            *axes, colouring = self.columns
+            if colouring not in self.table.colourings or not self.table.numbers.keys() >= set(axes):
+                self.columns = self.table.likely_columns()  # a later version reads it otherwise
             points = self.table.points(*self.columns)
         else:
             points = self.hand
@@ -114,7 +120,7 @@ class PlaygroundBench(Bench):
 
     def use_table(self, upload: Upload, reading: Choices, table: PointTable) -> None:
         self.upload, self.reading, self.table = upload, reading, table
-        self.columns = [*list(table.numbers)[:2], next(iter(table.colourings))]
+        self.columns = table.likely_columns()
         self.change("source", "table")
 
     def set_column(self, index: int, name: str) -> None:
@@ -147,6 +153,7 @@ def show(view: View, bench: PlaygroundBench) -> None:
             )
         with card("Answer", "answer"):
             view.on(view.props(Plane(), lambda: _plane(bench)), "place", bench.place, "place")
+            view.part(lambda: game.points.colours, lambda: legend(*game.points.colours))
             _scores(view, bench)
 
 
@@ -163,6 +170,7 @@ def _plane(bench: PlaygroundBench) -> dict[str, Any]:
         "points": bench.drawn_points,
         "span": SPAN,
         "axes": bench.game.points.axes,
+        "ticks": [bench.game.points.ticks(axis) for axis in (0, 1)],
         "placing": bench.source == "hand",
     }
 

@@ -7,7 +7,9 @@ from nicegui import ui
 from wirebrain.studio.components import Curves, Drop
 from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data import sources
-from wirebrain.studio.pages.data.bench import DataBench, Result
+from wirebrain.studio.pages.data.bench import DataBench
+from wirebrain.studio.pages.data.classes_card import classes_card
+from wirebrain.studio.pages.data.jobs import BEFORE, Result
 from wirebrain.studio.pages.data.table_card import table_card
 from wirebrain.studio.pages.data.trying import Trial
 from wirebrain.studio.parts import box, button, card, text
@@ -18,7 +20,7 @@ BENCH = DataBench
 
 def show(view: View, bench: DataBench) -> None:
     def is_empty() -> bool:
-        return not (bench.reading or bench.classes or bench.result)
+        return not (bench.has_data or bench.result)
 
     with view.only_if(box("card"), is_empty):
         sources.welcome(view, bench)
@@ -40,9 +42,13 @@ def _data(view: View, bench: DataBench) -> None:
     if bench.reading:
         table_card(view, bench, bench.reading)
     elif bench.classes:
-        sources.classes_card(view, bench)
+        classes_card(view, bench)
     else:
-        text("This model was opened without its data.", "empty")
+        text(
+            "This model was opened without its data. To correct it or to train it again, drop the "
+            "table or the pictures that it learnt from here.",
+            "empty",
+        )
     view.button("Start over", start_over, "replay", "quiet corner", edits=False)
     other = Drop("Open other data", many=True).props("anywhere").classes("last")
     files_from(view, other, partial(sources.take_files, view, bench))
@@ -53,8 +59,7 @@ def _training(view: View, bench: DataBench) -> None:
         summary = bench.result and bench.result.model.summary
         found: list[list[tuple[float, float]]]
         if bench.job:
-            losses = bench.job.losses.items()
-            found = [[(x, y) for x, ys in losses if (y := ys[k]) is not None] for k in (0, 1)]
+            found = [bench.job.losses[:], bench.job.held_out_losses[:]]
         elif summary:
             both = summary.loss, summary.held_out_loss
             found = [list(zip(summary.epochs, each, strict=False)) for each in both]
@@ -65,7 +70,7 @@ def _training(view: View, bench: DataBench) -> None:
         }
 
     train = view.button("Train", bench.train, "play_arrow", "primary", edits=False)
-    view.only_if(train, lambda: not bench.job and bool(bench.reading or bench.classes))
+    view.only_if(train, lambda: not bench.job and bench.has_data)
     with view.only_if(box("stack"), lambda: bench.job is not None):
         view.button("Stop", bench.stop, "stop", edits=False)
         view.text(lambda: f"{bench.job.title}: {bench.job.done:.0%}" if bench.job else "", "muted")
@@ -92,12 +97,18 @@ def _result(view: View, bench: DataBench) -> None:
         )
         return
     summary = result.model.summary
+    if result.stopped_at is not None:
+        text(
+            f"This run was stopped at {result.stopped_at:.0%}. Train again for a better model.",
+            "notice",
+        )
     for number, score in enumerate(summary.scores[:3] if summary else ()):
         with box():
             if not number:
                 rare, usual = score.rare, f"{score.shown(score.value)} {score.about.plain_title}"
                 text(f'Finds {rare.recall:.0%} of "{rare.name}"' if rare else usual, "headline")
-            text(f'"{score.target}" on {score.rows:,} {score.how}: {score}.', "hint")
+            about = f' on "{score.target}"' if result.model.targets[1:] else ""
+            text(f"Tested{about} with {score.rows:,} {score.how}: {score}.", "hint")
     for notice in result.notices[:8]:
         text(notice, "notice prose")
     view.button("Read the report", lambda: _report(view, bench, result), "o_article", edits=False)
@@ -105,6 +116,9 @@ def _result(view: View, bench: DataBench) -> None:
 
 def _report(view: View, bench: DataBench, result: Result) -> None:
     with view.dialog("Report", "wide") as dialog:
+        summary = result.model.summary
+        if summary and any(score.how.endswith(BEFORE) for score in summary.scores):
+            text("This is about the model as it was trained, before any corrections.", "hint")
         box("report", "iframe").props.update(srcdoc=result.report, sandbox="", title="Report")
         with box("row end"):
             name = f"{bench.name}.html"

@@ -3,120 +3,117 @@
 import asyncio
 import hashlib
 import itertools
+import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from nicegui import background_tasks
 
 from wirebrain import formats
-from wirebrain.brain import Progress
 from wirebrain.data.tables import open_table
-from wirebrain.errors import DataError, WirebrainError, WiringError
+from wirebrain.data.tables.labels import Vocabulary
+from wirebrain.errors import DataError, WirebrainError, WiringError, counted
 from wirebrain.messages import message_of
 from wirebrain.model.kinds import read_training_data
 from wirebrain.model.model import Model
 from wirebrain.model.training import train
 from wirebrain.studio.bench import UNFORESEEN, Bench
+from wirebrain.studio.components import Upload
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
+from wirebrain.studio.pages.data.jobs import Job, Result, learn, report_of
 from wirebrain.studio.pages.data.uploads import Reading, read_table
-from wirebrain.studio.reading_options import Choices, read_options
+from wirebrain.studio.reading_options import read_options
 from wirebrain.studio.store import State
-from wirebrain.studio.wording import for_page
 
 Row = dict[str, Any]
+TRAINING = "Training"
 
 
-@dataclass
-class Job:
-    """Training or learning in another thread, which writes here what the page shows."""
-
-    title: str
-    done: float = 0.0
-    losses: dict[int, tuple[float | None, float | None]] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
-    is_stopped: bool = False
-
-    def hear(self, progress: Progress) -> bool:
-        self.done = progress.done
-        self.losses = self.losses | {progress.epoch: (progress.loss, progress.validation_loss)}
-        return not self.is_stopped
+def key_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """A model that no longer changes, with its file and its report."""
-
-    model: Model
-    content: bytes
-    report: str
-    notices: list[str]
-
-    @classmethod
-    def of(cls, model: Model, title: str, notices: list[str]) -> "Result":
-        from wirebrain.report import report_page
-
-        report = report_page(model, model.held_out, title)
-        return cls(
-            model, formats.to_bytes(model, "model.brain"), report, list(map(for_page, notices))
-        )
-
-
-def _learn(model: Model, new: Any, old: Any, job: Job) -> None:
-    learnt = model.learn(new, old, progress=job.hear, notify=job.notices.append)
-    job.notices.append(str(learnt))
+def _digest(value: object) -> str:
+    return key_of(json.dumps(value, sort_keys=True).encode())
 
 
 class DataBench(Bench):
-    """`classes` lists each class's pictures by their keys in `pictures`."""
+    """`classes` lists each class's pictures by their keys in `pictures` and `file_names`.
+
+    A table's corrections are kept by the question that they answer: its sheet, target and task.
+    """
 
     page = "data"
 
     def start(self) -> None:
         self.job: Job | None = None
         self._task: asyncio.Task[None] | None = None
+        self._is_closing = False
         self.clear()
 
     def clear(self, name: str = "model") -> None:
-        self.name, self.has_own_examples, self._is_saved = stem_of(name), False, False
+        self.name, self._is_saved = stem_of(name), False
         self.reading: Reading | None = None
         self.classes: dict[str, list[str]] = {}
         self.pictures: dict[str, bytes] = {}
-        self.corrections: list[Row] = []
+        self.file_names: dict[str, str] = {}
+        self.picture_kind: str | None = None
+        self._corrections: dict[str, list[Row]] = {}
+        self._insisted: list[str] = []  # the questions with a correction that looked like a slip
         self.result: Result | None = None
-        self._trained_with: Choices | None = None
+        self._made_of = ""  # the digest of the data that the model has learnt
 
     def describe(self) -> tuple[dict[str, Any], State]:
         reading, result = self.reading, self.result
         files = {key: self.pictures[key] for keys in self.classes.values() for key in keys}
+        names = {key: self.file_names[key] for key in files if key in self.file_names}
         if reading:
             files["table"] = reading.upload[1]
         if result:
             files |= {"model": result.content, "report": result.report.encode()}
         return {
-            "about": [self.name, self.has_own_examples, self._is_saved],
-            "examples": [self.classes, self.corrections],
+            "version": 2,
+            "about": [self.name, self._is_saved, self._made_of],
+            "pictures": [self.classes, names, self.picture_kind],
             "table": reading and [reading.upload[0], reading.choices],
-            "trained_with": self._trained_with,
-            "notices": result.notices if result else [],
+            "corrections": [self._corrections, self._insisted],
+            "result": [result.notices, result.stopped_at] if result else [[], None],
         }, files
 
     def restore(self, settings: dict[str, Any], files: State) -> None:
-        self.name, self.has_own_examples, self._is_saved = settings["about"]
-        self.classes, self.corrections = settings["examples"]
-        self._trained_with = settings["trained_with"]
-        self.pictures = {key: files[key] for keys in self.classes.values() for key in keys}
         if not settings["table"]:
             self.reading = None
         else:
             wanted = (settings["table"][0], files["table"]), settings["table"][1]
             if not self.reading or (self.reading.upload, self.reading.choices) != wanted:
                 self.reading = read_table(self.store, *wanted)
+        first, settings = settings, settings if "version" in settings else self._upgraded(settings)
+        self.name, self._is_saved, self._made_of = settings["about"]
+        self.classes, self.file_names, self.picture_kind = settings["pictures"]
+        self._corrections, self._insisted = settings["corrections"]
+        self.pictures = {key: files[key] for keys in self.classes.values() for key in keys}
         self.result = None
         if content := files.get("model"):
             model = formats.from_bytes(content, "The model")
-            self.result = Result(model, content, files["report"].decode(), settings["notices"])
+            self.result = Result(model, content, files["report"].decode(), *settings["result"])
+            if first is not settings and self._was_current(first):
+                self.adopt_data()
+
+    def _upgraded(self, first: dict[str, Any]) -> dict[str, Any]:
+        """From the settings of 0.1.0, which had no version."""
+        (name, _, is_saved), (classes, corrections) = first["about"], first["examples"]
+        return {
+            "about": [name, is_saved, ""],
+            "pictures": [classes, {}, None],
+            "corrections": [{self.question: corrections} if corrections else {}, []],
+            "result": [first["notices"], None],
+        }
+
+    def _was_current(self, first: dict[str, Any]) -> bool:
+        if self.reading:
+            return bool(self.reading.choices == first["trained_with"])
+        return set(self.to_save()[0].targets[0].classes) == set(self.by_class())
 
     def check_free(self) -> None:
         if self.job:
@@ -138,8 +135,18 @@ class DataBench(Bench):
         self._is_saved = True
 
     @property
-    def is_unsaved(self) -> bool:
-        return self.has_own_examples or (self.result is not None and not self._is_saved)
+    def has_data(self) -> bool:
+        return bool(self.reading or self.classes)
+
+    @property
+    def at_stake(self) -> str:
+        data = "your table" if self.reading else counted(len(self.pictures), "picture")
+        if corrections := sum(map(len, self._corrections.values())):
+            data += f" and {counted(corrections, 'correction')}"
+        parts = ["a model that you have not saved"] if self.result and not self._is_saved else []
+        if self.reading or self.pictures:
+            parts.append(f"{data}, which no saved model holds")
+        return ", and of ".join(parts)
 
     def open(self, model: Model, name: str) -> None:
         if model.is_bare:
@@ -147,7 +154,7 @@ class DataBench(Bench):
                 f"{name} is a bare brain, with no data of its own. Open it in the editor."
             )
         self.clear(name)
-        self.result, self._is_saved = Result.of(model, name, []), True
+        self.result, self._is_saved = Result.of(model, report_of(model, name), []), True
 
     # Pictures
 
@@ -157,21 +164,35 @@ class DataBench(Bench):
 
     def rename_class(self, old: str, new: str) -> None:
         new = new if new.strip() else old  # an empty box is on its way to the next name
-        if new != old and new in self.classes:
+        if (
+            new.strip().casefold()
+            in {name.strip().casefold() for name in self.classes if name != old}
+            and new != old
+        ):
             raise DataError(f'There is already a class "{new}". Give each a name of its own.')
         self.classes = {new if name == old else name: keys for name, keys in self.classes.items()}
 
-    def add_pictures(self, name: str, pictures: list[bytes]) -> None:
-        for picture in pictures:
-            self.pictures[key := hashlib.sha256(picture).hexdigest()[:24]] = picture
+    def add_pictures(self, name: str, pictures: list[Upload]) -> None:
+        """A drawing has no file name."""
+        for file_name, picture in pictures:
+            self.pictures[key := key_of(picture)] = picture
             self.classes.setdefault(name, []).append(key)
+            if file_name:
+                self.file_names.setdefault(key, file_name.rpartition("/")[2])
+
+    def remove_picture(self, name: str, key: str) -> None:
+        if key in self.classes.get(name, ()):
+            self.classes[name].remove(key)
+
+    def files_of(self, name: str) -> list[Upload]:
+        return [(self.file_names.get(key, ""), self.pictures[key]) for key in self.classes[name]]
 
     def by_class(self) -> dict[str, list[bytes]]:
         return {
             name: [self.pictures[k] for k in keys] for name, keys in self.classes.items() if keys
         }
 
-    # Learning
+    # Corrections
 
     @property
     def target(self) -> list[str]:
@@ -179,94 +200,141 @@ class DataBench(Bench):
         return [each.name for each in data.targets] if data else []
 
     @property
-    def is_stale(self) -> bool:
-        """Whether the model answers another question than the data now asks."""
-        if not self.result:
-            return False
+    def question(self) -> str:
+        """Sheets are told apart by their first rows, whether they were chosen or guessed."""
+        reading = self.reading
+        if not reading or not reading.data:
+            return ""
+        tasks = [bool(each.classes) for each in reading.data.targets]
+        return _digest([reading.names, reading.preview, self.target, tasks])
+
+    @property
+    def corrections(self) -> list[Row]:
+        return self._corrections.get(self.question, [])
+
+    def remove_correction(self, row: Row) -> None:
+        self._corrections[self.question] = [each for each in self.corrections if each != row]
+
+    # Learning
+
+    def _data_digest(self) -> str:
         if self.reading:
-            return self.reading.choices != self._trained_with
-        return bool(self.classes and set(self.result.model.targets[0].classes) - set(self.classes))
+            choices = self.reading.choices
+            told = {
+                name: value
+                for name, value in choices.items()
+                if name not in ("target", "task", "sheet")
+            }
+            return _digest([self.question, told, self.corrections])
+        return _digest([self.classes, self.picture_kind])
+
+    def adopt_data(self) -> None:
+        """The model counts as made of the data as it now is."""
+        self._made_of = self._data_digest()
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the data has changed since the model learnt it."""
+        return bool(self.result and self.has_data and self._made_of != self._data_digest())
 
     def train(self) -> None:
-        reading, pictures, corrections = self.reading, self.by_class(), list(self.corrections)
+        if self.job:  # a double click
+            return
+        reading, pictures, corrections = self.reading, self.by_class(), self.corrections
+        kind, insists = self.picture_kind, self.question in self._insisted
         if reading and not reading.data:
             raise DataError(reading.problem or "First choose the column to predict.")
         if not reading and len(pictures) < 2:
             raise DataError("Give examples of at least two classes first. Five of each is a start.")
+        empty = [name for name, keys in self.classes.items() if not keys]
 
-        def work(job: Job) -> Model:
-            data = (reading and reading.data) or read_training_data(pictures)
+        def work(job: Job) -> Result:
+            data = (reading and reading.data) or read_training_data(pictures, pictures=kind)
             if not reading:  # a table's card shows its own
+                job.notices += [
+                    f'"{name}" has no pictures, so it is no answer yet.' for name in empty
+                ]
                 job.notices += [data.remark, *data.notices]
             model = train(data, progress=job.hear, notify=job.notices.append)
-            if reading and corrections and not job.is_stopped:
-                self._learn_rows(model, reading, corrections, job)
-            return model
+            report = report_of(model, self.name)
+            if reading and corrections and job.stopped_at is None:
+                self._learn_rows(model, reading, corrections, job, insists)
+            return Result.of(model, report, job.notices, job.stopped_at)
 
-        def keep() -> None:
-            self._trained_with = reading.choices if reading else None
+        self._run(TRAINING, work)
 
-        self._run("Training", work, keep)
-
-    def _learn_rows(self, model: Model, reading: Reading, rows: list[Row], job: Job) -> None:
+    def _learn_rows(
+        self, model: Model, reading: Reading, rows: list[Row], job: Job, insists: bool
+    ) -> None:
         gaps = dict.fromkeys(reading.names)  # for columns that were left out at the time
         rows = [gaps | row for row in rows]
         with self.store.as_file(*reading.upload) as old:
-            _learn(model, rows, open_table(old, read_options(reading.choices)), job)
+            table = open_table(old, read_options(reading.choices))
+            learn(model, rows, table, job, insists=insists)
 
-    def correct(self, example: Row | bytes, answer: Any) -> None:
+    def correct(self, example: Row | Upload, answer: str, *, insists: bool = False) -> None:
         """Learn one more example, while rehearsing all the data."""
         self.check_free()
-        model = formats.from_bytes(formats.to_bytes(self.to_save()[0], "twin.brain"), self.name)
-        reading, old = self.reading, self.by_class()
+        assert self.result
+        before, model = self.result, formats.from_bytes(self.result.content, self.name)
+        reading, old, target = self.reading, self.by_class(), model.targets[0]
         if self.is_stale:
             raise DataError("The data has changed since this model was made. Press Train first.")
         if not (reading or old or model.kept):
             raise DataError(
                 "This model came without its data, so one more example would make it forget the "
-                "rest. Train it here, or use `wirebrain learn --with`."
+                'rest. Drop the data that it learnt from on the card "Data" first.'
             )
-        if isinstance(example, bytes):
-            new: Any = {str(answer): [example]}
-        else:
-            others = [row for row in self.corrections if not example.items() <= row.items()]
-            new = [*others, example | {model.targets[0].name: answer}]
+        known = list(dict.fromkeys([*target.classes, *self.classes]))
+        if (place := Vocabulary(known).find(answer)) >= 0:  # "Circle" is no class beside "circle"
+            answer = known[int(place)]
+        if isinstance(example, dict):
+            others = [row for row in self.corrections if not _is_about(row, example)]
+            rows = [*others, example | {target.name: answer}]
+        insists |= self.question in self._insisted
 
-        def work(job: Job) -> Model:
-            if reading:
-                self._learn_rows(model, reading, new, job)
+        def work(job: Job) -> Result:
+            if not isinstance(example, dict):
+                learn(model, {answer: [example[1]]}, old or None, job, insists=insists)
+            elif reading:
+                self._learn_rows(model, reading, rows, job, insists)
             else:
-                _learn(model, new, old or None, job)
-            return model
+                learn(model, rows, None, job, insists=insists)
+            return Result.of(model, before.report, job.notices, before.stopped_at)
 
         def keep() -> None:
-            self.has_own_examples = True
-            if not isinstance(example, bytes):
-                self.corrections = new
+            if isinstance(example, dict):
+                self._corrections[self.question] = rows
+                self._insisted = sorted({*self._insisted, *[self.question] * insists})
             elif old:
-                self.add_pictures(str(answer), [example])
+                key = key_of(example[1])
+                for name in self.classes:  # it may have been filed under the wrong class
+                    self.remove_picture(name, key)
+                self.add_pictures(answer, [example])
 
         self._run("Learning the correction", work, keep)
 
     def _run(
-        self, title: str, work: Callable[[Job], Model], keep: Callable[[], None] = lambda: None
+        self, title: str, work: Callable[[Job], Result], keep: Callable[[], None] = lambda: None
     ) -> None:
         """The job belongs to the server, so it goes on when its page is reloaded or closed."""
         self.check_free()
         self.job = job = Job(title)
 
         async def follow() -> None:
-            running = asyncio.create_task(
-                asyncio.to_thread(lambda: Result.of(work(job), self.name, job.notices))
-            )
+            running = asyncio.create_task(asyncio.to_thread(work, job))
             try:
                 while not running.done():
                     self.show()
                     await asyncio.wait([running], timeout=self.frame_seconds)
-                self.job = None
+                self.job, result = None, running.result()
+                if job.stopped_at is not None and self._has_better_than(job):
+                    self.complain("Stopped. The model stays as it was before.")
+                    return
                 with self.changing():
-                    self.result, self._is_saved = running.result(), False
+                    self.result, self._is_saved = result, False
                     keep()
+                    self.adopt_data()
             except WirebrainError as error:
                 self.complain(message_of(error))
             except Exception:
@@ -278,12 +346,24 @@ class DataBench(Bench):
 
         self._task = background_tasks.create(follow())
 
+    def _has_better_than(self, stopped: Job) -> bool:
+        """Half a run replaces only a model of other data, while undo can bring that back."""
+        if not self.result:
+            return False
+        is_further = (self.result.stopped_at or 1) > (stopped.stopped_at or 0)
+        return self._is_closing or stopped.title != TRAINING or (is_further and not self.is_stale)
+
     def stop(self) -> None:
         if self.job:
             self.job.is_stopped = True
 
     async def close(self) -> None:
+        self._is_closing = True
         self.stop()
         if self._task:
             await asyncio.wait([self._task])
         await super().close()
+
+
+def _is_about(correction: Row, example: Row) -> bool:
+    return all(correction.get(name) == value for name, value in example.items())

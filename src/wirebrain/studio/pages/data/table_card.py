@@ -42,8 +42,6 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
         read = await asyncio.to_thread(read_table, bench.store, reading.upload, choices | changes)
         if bench.reading == reading:
             with bench.changing():
-                if "task" in changes or read.names != reading.names:  # another question
-                    bench.corrections = []
                 bench.reading = read
 
     def choose_target(name: str) -> object:

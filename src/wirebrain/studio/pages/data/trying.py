@@ -7,21 +7,24 @@ import numpy as np
 from nicegui import ui
 
 from wirebrain.data.tables import Column
+from wirebrain.data.tables.cells import spell
 from wirebrain.data.tables.texts import texts_of
-from wirebrain.errors import DataError, WirebrainError
+from wirebrain.errors import DataError, WirebrainError, counted
 from wirebrain.messages import message_of
+from wirebrain.model.heads import NumberHead
 from wirebrain.model.kinds.inputs import PixelInputs
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.controls import files_from
+from wirebrain.studio.pages.data.answers import INTERVAL, answer_files
 from wirebrain.studio.pages.data.bench import DataBench, Row
-from wirebrain.studio.pages.data.sources import Easel
-from wirebrain.studio.pages.data.uploads import pictures_among, thumbnail
+from wirebrain.studio.pages.data.sources import Easel, is_model, take_files
+from wirebrain.studio.pages.data.uploads import is_picture, thumbnail
 from wirebrain.studio.parts import box, text
 from wirebrain.studio.view import View, select
-from wirebrain.studio.wording import for_page
+from wirebrain.studio.wording import CONTROLS, for_page
 
-MOST_FIELDS, MOST_CHANCES, MOST_TARGETS = 100, 4, 6
+MOST_FIELDS, MOST_CHANCES, MOST_TARGETS, MOST_CHIPS = 100, 4, 6, 8
 SECONDS_A_DAY = 86_400
 
 
@@ -47,22 +50,29 @@ class Trial:
 
     def __init__(self, view: View, bench: DataBench) -> None:
         self.view, self.bench = view, bench
-        self.example: Row | bytes | None = None
+        self.example: Row | Upload | None = None
+        self._asked: object = None  # what the example belongs to
         self._row_number = 0
 
     def show(self) -> None:
         def key() -> object:
             encoder = self.bench.result and self.bench.result.model.encoder
-            return encoder and (encoder.about, [(c.name, c.kind) for c in _inputs(encoder.columns)])
+            return encoder and (self._subject(), [c.categories for c in _inputs(encoder.columns)])
 
         self.view.part(key, self._build)
+
+    def _subject(self) -> object:
+        """While this stays the same, so can the example that is being tried."""
+        encoder, bench = self._model.encoder, self.bench
+        columns = [(c.name, c.kind, c.role) for c in encoder.columns]
+        return encoder.about, columns, bench.name, "" if bench.is_stale else bench.question
 
     @property
     def _model(self) -> Model:
         return self.bench.to_save()[0]
 
     def _build(self) -> None:
-        self.example = None
+        earlier, self.example = self.example, None
         if not self.bench.result:
             text("Once there is a model, try it here and correct its mistakes.", "empty")
             return
@@ -72,24 +82,39 @@ class Trial:
             self._answer()
         else:
             self._answer()
-            self._form(_inputs(encoder.columns))
-        self.view.part(lambda: self._model.targets, self._correction)
+            is_same = self._asked == self._subject() and isinstance(earlier, dict)
+            self._asked = self._subject()
+            self._form(_inputs(encoder.columns), earlier if is_same else None)  # type: ignore[arg-type]
+        self.view.part(lambda: self._model.targets[0].classes, self._correction)
+        self.view.part(lambda: list(self.bench.corrections), self._corrections, "stack corrections")
+        many = "pictures" if isinstance(encoder.inputs, PixelInputs) else "a file of rows"
+        drop = Drop(f"Answer {many}", many=True, icon="o_checklist").props("card")
+        drop.props["folders"] = many == "pictures"
+        files_from(self.view, drop, self._take)
 
-    def _put(self, example: Row | bytes | None) -> None:
+    async def _take(self, files: list[Upload]) -> None:
+        """Whatever is dropped on this card is to be answered, and replaces nothing."""
+        if is_model(files):
+            await take_files(self.view, self.bench, files)
+        elif not self._model.encoder.columns and len(files) == 1 and is_picture(files[0][1]):
+            self._try_picture(files[0])
+        else:
+            await answer_files(self.view, self._model, files)
+
+    def _put(self, example: Row | Upload | None) -> None:
         self.example = example
         self._predict()
 
     def _picture(self, is_drawing: bool) -> None:
-        def take(files: list[Upload]) -> None:
-            picture = pictures_among(files)[0][0][1]
+        def take(picture: Upload) -> None:
             if easel:
                 easel.clear()
             self._put(picture)
-            shown.props["src"], shown.visible = thumbnail(picture), True
+            shown.props["src"], shown.visible = thumbnail(picture[1]), True
 
         def drawn() -> None:
             shown.visible = False
-            self._put(easel.picture if easel else None)
+            self._put(("", easel.picture) if easel and easel.picture else None)
 
         easel = Easel(self.view, drawn) if is_drawing else None
         with box("row apart thumbs"):
@@ -97,10 +122,11 @@ class Trial:
                 self.view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
             shown = box(tag="img").props('alt="The picture being tried"')
             shown.visible = False
-            files_from(self.view, Drop("Try a picture", icon="o_image"), take)
+            files_from(self.view, Drop("Try a picture", many=True, icon="o_image"), self._take)
+        self._try_picture = take
 
-    def _form(self, inputs: list[Column]) -> None:
-        row: Row = dict.fromkeys(column.name for column in inputs)
+    def _form(self, inputs: list[Column], earlier: Row | None) -> None:
+        row: Row = dict(earlier or dict.fromkeys(column.name for column in inputs))
         fields: dict[str, Any] = {}
         is_filling = False
 
@@ -110,9 +136,13 @@ class Trial:
                 truth.text = ""
                 self._put(dict(row))
 
-        def fill() -> None:
+        def fill(is_new: bool = True) -> None:
             nonlocal is_filling
-            if data := self.bench.reading and self.bench.reading.data:
+            if (
+                is_new
+                and not self.bench.is_stale
+                and (data := self.bench.reading and self.bench.reading.data)
+            ):
                 number = int(np.random.default_rng(self._row_number).integers(len(data.batch)))
                 self._row_number += 1
                 values = data.batch.raw[number]
@@ -123,14 +153,18 @@ class Trial:
                 truth.text = f"In your table, this row's {target.name} is {said}."
             is_filling = True
             for name, widget in fields.items():
-                widget.value = row[name]
+                options = getattr(widget, "options", None)
+                is_unknown = (
+                    options is not None and isinstance(row[name], str) and row[name] not in options
+                )
+                widget.value = row[name] = None if is_unknown else row[name]
             is_filling = False
             self._put(dict(row))
 
         with box("row even"):
             truth = text("", "hint")
             another = self.view.button("Another row", fill, "o_casino", "quiet", edits=False)
-            another.visible = self.bench.reading is not None
+            another.visible = self.bench.reading is not None and not self.bench.is_stale
         with box("fields scroll form"):
             for column in inputs[:MOST_FIELDS]:
                 widget: Any
@@ -138,12 +172,13 @@ class Trial:
                     widget = select(column.name, column.categories, many=column.kind == "list")
                 elif column.is_hashed:
                     widget = ui.textarea(column.name).style("grid-column: 1 / -1")
-                    widget.props("dense outlined autogrow debounce=150")
+                    widget.props("dense outlined autogrow")
                 else:  # numbers too are text, so that they are read just as in a file
                     widget = ui.input(column.name)
-                    widget.props("dense outlined debounce=150")
+                    widget.props("dense outlined")
+                    widget.props["suffix"] = column.unit if column.unit.isalpha() else ""
                 fields[column.name] = widget.on_value_change(partial(edit, column.name))
-        fill()
+        fill(is_new=earlier is None)
 
     def _question(self) -> str:
         if not self._model.encoder.columns:
@@ -167,10 +202,19 @@ class Trial:
         headline, remarks, chances = "", list[str](), list[tuple[float, str]]()
         if self.example is not None:
             try:
-                found = self._model.predict(
-                    [self.example], probabilities=True, notify=remarks.append
+                example, targets = self.example, self._model.targets
+                has_range = (
+                    isinstance(targets[0], NumberHead) and targets[0].ranges and not targets[1:]
                 )
-                answer, targets = found.iloc[0], self._model.targets
+                answer = self._model.predict(
+                    [example if isinstance(example, dict) else example[1]],
+                    probabilities=True,
+                    interval=INTERVAL if has_range else None,
+                    notify=remarks.append,
+                ).iloc[0]
+                if has_range:
+                    low, high = (_spoken(answer[end]) for end in ("lower", "upper"))
+                    remarks.insert(0, f"Nine times in ten, the truth lies from {low} to {high}.")
                 said = [
                     answer[f"prediction_{t.name}" if targets[1:] else "prediction"]
                     for t in targets[:MOST_TARGETS]
@@ -196,18 +240,43 @@ class Trial:
             return
 
         def correct() -> None:
-            if self.example is None or right.value in (None, ""):
+            if self.bench.job:  # a double click
+                return
+            if self.example is None or not (answer := right.value.strip()):
                 raise DataError("First give an example to try, and the answer that it should get.")
-            self.bench.correct(self.example, right.value)
+            self.bench.correct(self.example, answer, insists=insist.value)
 
-        with box("row even"):
-            right: Any = (
-                ui.select(list(target.classes), label="It should be", new_value_mode="add-unique")
-                if target.classes
-                else ui.number("It should be")
-            ).props("dense outlined")
-            learn = self.view.button("Learn that", correct, edits=False)
+        def empty(_: object) -> None:
+            """Or else it would be taken for the answer to the next example."""
+            right.value, insist.value = "", False
+
+        with box("row even submits"):
+            right = ui.input("It should be", autocomplete=list(target.classes)).props(
+                "dense outlined"
+            )
+            learn = self.view.button("Learn that", correct, kind="submit", edits=False)
+        with box("row tight chips"):
+            for name in target.classes if len(target.classes) <= MOST_CHIPS else ():
+                chip = self.view.button(name, partial(right.set_value, name), edits=False)
+                chip.props["aria-label"] = f"It should be {name}"
+        insist = ui.checkbox(CONTROLS["epochs"]).props(
+            'dense title="Learn it even if it looks like a slip"'
+        )
+        insist.visible = not target.classes
         self.view.watch(learn, lambda: not self.bench.job, learn.set_enabled)
+        self.view.watch(right, lambda: self.bench.result, empty)
+
+    def _corrections(self) -> None:
+        name = self._model.targets[0].name if not self.bench.target else self.bench.target[0]
+        if corrections := self.bench.corrections:
+            text(counted(len(corrections), "correction"), "caption")
+        for row in corrections:
+            cells = ", ".join(spell(value) or "?" for key, value in row.items() if key != name)
+            with box("row even"):
+                said = text(f"{spell(row.get(name))} for {cells}", "hint")
+                said.props["title"] = said.text
+                remove = partial(self.bench.remove_correction, row)
+                self.view.button("Remove the correction", remove, "close", "icon")
 
 
 def _spoken(answer: Any) -> str:

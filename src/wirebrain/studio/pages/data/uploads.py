@@ -2,6 +2,8 @@
 
 import base64
 import io
+import itertools
+import re
 import zipfile
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,16 +15,18 @@ from wirebrain.data.folders import ZIP_MARKS, Packed, children, open_zip, walk
 from wirebrain.data.pictures import open_picture
 from wirebrain.data.pictures.lists import list_in_folder
 from wirebrain.data.pictures.reading import labelled_entries
-from wirebrain.data.pictures.sources import is_picture_folder
+from wirebrain.data.pictures.sources import is_picture_folder, named_as_picture
 from wirebrain.data.pictures.splits import parts_of
 from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
 from wirebrain.messages import message_of, option
 from wirebrain.model.kinds import TrainingData, read_training_data
+from wirebrain.model.model import Model
+from wirebrain.model.options import TABLE_FILE, among
 from wirebrain.studio.components import Upload
 from wirebrain.studio.limits import MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.reading_options import Choices, read_options, sheets_of
-from wirebrain.studio.store import Store, file_name
+from wirebrain.studio.store import Store
 
 PREVIEW_ROWS, THUMBNAIL_SIDE = 5, 88
 
@@ -112,9 +116,7 @@ def as_packed(files: list[Upload]) -> Packed | None:
     """The folder that was dropped, or that a zip file holds. None for any other single file."""
     name, content = files[0]
     if len(files) > 1:
-        return Packed.tree(
-            "upload", ((path, partial(bytes, each), len(each)) for path, each in files)
-        )
+        return Packed.tree("", ((path, partial(bytes, each), len(each)) for path, each in files))
     return open_zip(name, io.BytesIO(content), len(content)) if content[:4] in ZIP_MARKS else None
 
 
@@ -132,9 +134,9 @@ def as_table(files: list[Upload]) -> Upload | None:
     return PurePosixPath(files[0][0]).parts[0] + ".zip", file.getvalue()
 
 
-def by_class(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
+def by_class(files: list[Upload]) -> tuple[dict[str, list[Upload]], str]:
     """Pictures by class, as `wirebrain train` finds them. Any parts are joined."""
-    folder = as_packed(files) or Packed.tree("upload", [])
+    folder = as_packed(files) or Packed.tree("", [])
     size = sum(each.size for each in walk(folder) if isinstance(each, Packed))
     check_limit(size >> 20, MOST_UPLOAD_BYTES >> 20, "MB of pictures")
     if not children(folder)[0] and not list_in_folder(folder, has_target=False):
@@ -142,7 +144,7 @@ def by_class(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
             "These pictures have no classes. Give a folder with a subfolder for each class, or "
             "make the classes first and add pictures to each."
         )
-    parts, classes, others = parts_of(folder), dict[str, list[bytes]](), []
+    parts, classes, others = parts_of(folder), dict[str, list[Upload]](), []
     notices = list(parts.notices) if parts.learnt is folder else []
     for source in filter(None, (parts.learnt, parts.scored)):
         entries, names, said = labelled_entries(source, None)
@@ -150,7 +152,7 @@ def by_class(files: list[Upload]) -> tuple[dict[str, list[bytes]], str]:
         for entry, name in zip(entries, names, strict=True):
             content = entry.picture.read_bytes() if isinstance(entry.picture, Packed) else b""
             if is_picture(content):
-                classes.setdefault(name, []).append(content)
+                classes.setdefault(name, []).append((entry.name, content))
             else:
                 others.append(entry.name)
     if not classes:
@@ -171,12 +173,51 @@ def thumbnail(picture: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def zipped(classes: dict[str, list[bytes]]) -> bytes:
-    """An archive of class folders, which `wirebrain train` takes."""
-    file = io.BytesIO()
+def _unused(name: str, taken: set[str], suffix: str = "") -> str:
+    """As much of a name as every system allows, and unlike the others in any letter case."""
+    stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^(?:\.|~\$)|[. ]$', "_", name[:60]) or "_"
+    stem += "_" * bool(re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", stem))
+    names = (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix for n in itertools.count(1))
+    taken.add((found := next(each for each in names if each.casefold() not in taken)).casefold())
+    return found
+
+
+def zipped(classes: dict[str, list[Upload]]) -> bytes:
+    """An archive of class folders, which the page and `wirebrain train` take."""
+    file, folders = io.BytesIO(), set[str]()
     with zipfile.ZipFile(file, "w") as archive:
         for name, pictures in classes.items():
-            for number, picture in enumerate(pictures, 1):
-                kind = str(Image.open(io.BytesIO(picture)).format).lower()
-                archive.writestr(f"{file_name(name)}/{number}.{kind}", picture)
+            folder, files = _unused(name, folders), set[str]()
+            for number, (given, picture) in enumerate(pictures, 1):
+                kind, path = (
+                    str(Image.open(io.BytesIO(picture)).format).lower(),
+                    PurePosixPath(given),
+                )
+                # Pillow calls many cameras' JPEGs MPO.
+                suffix = (
+                    path.suffix if named_as_picture(given) else "." + kind.replace("mpo", "jpg")
+                )
+                archive.writestr(
+                    f"{folder}/{_unused(path.stem or str(number), files, suffix)}", picture
+                )
     return file.getvalue()
+
+
+def choices_for(model: Model) -> Choices:
+    """Those that read a table as this model's was."""
+    columns, heads = model.encoder.columns, model.targets
+    ignored = [column.name for column in columns if column.reason == "ignored"]
+    task = "classify" if heads[0].classes else "regress"
+    return {"target": heads[0].name, "task": task, "ignore": ignored} if columns else {}
+
+
+def fits(store: Store, model: Model, reading: Reading | None) -> bool:
+    """Whether the model can go on learning from this table or, without one, from pictures."""
+    if not reading or not model.encoder.columns:
+        return not reading and not model.encoder.columns
+    try:
+        with store.as_file(*reading.upload) as path:
+            next(model.encoder.read(path, with_truth=True, **among(reading.choices, TABLE_FILE)))
+    except WirebrainError:
+        return False
+    return reading.data is not None

@@ -10,6 +10,7 @@ from wirebrain.studio.controls import bar, files_from, open_model, read_model
 from wirebrain.studio.pages.editor import panels
 from wirebrain.studio.pages.editor.adding import ask_to_add
 from wirebrain.studio.pages.editor.bench import EditorBench
+from wirebrain.studio.pages.editor.cases import reopen_cases
 from wirebrain.studio.pages.editor.inspector import Inspector
 from wirebrain.studio.pages.editor.starters import STARTERS
 from wirebrain.studio.parts import box, button, card, text
@@ -30,11 +31,14 @@ def show(view: View, bench: EditorBench) -> None:
         with box("row tight"):
             view.hold_button("Train", bench.train, "trending_down")
             view.hold_button("Teach", bench.teach, "o_school")
+            view.button("New weights", bench.new_weights, "o_casino")
+        panels.progress(view, bench)
         with box("row tight files"):
             _files(view, bench)
     with view.only_if(box("guide"), lambda: bool(bench.brain.notes.strip())):
         ui.icon("o_assignment")
         view.text(lambda: bench.brain.notes, "prose").props("data-testid=instructions")
+    panels.advice(view, bench)
     with box("columns wiring-desk"):
         with card("Inputs"):
             panels.inputs(view, bench)
@@ -47,6 +51,7 @@ def show(view: View, bench: EditorBench) -> None:
             panels.trace(view, bench, inspector)
         with card("Learning"):
             panels.learning(view, bench)
+    reopen_cases(view, bench)
 
 
 def _files(view: View, bench: EditorBench) -> None:
@@ -73,7 +78,7 @@ def _canvas(view: View, bench: EditorBench, inspector: Inspector) -> None:
         return {"scene": scene, "selected": inspector.chosen, "wiring": True}
 
     def join(ends: list[str]) -> None:
-        bench.brain.connect(part_at(bench.brain, ends[0]), part_at(bench.brain, ends[1]))
+        bench.connect(part_at(bench.brain, ends[0]), part_at(bench.brain, ends[1]))
 
     with box("row tight"):
         for kind in ("layer", "stack", "cluster"):

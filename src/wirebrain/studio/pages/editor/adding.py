@@ -8,7 +8,7 @@ from nicegui import ui
 from wirebrain.brain import Brain, checks
 from wirebrain.engine.plan import Activation
 from wirebrain.errors import OptionError
-from wirebrain.studio.limits import MOST_LAYER_NEURONS, MOST_LAYERS, MOST_WEIGHTS, check_limit
+from wirebrain.studio.limits import MOST_LAYER_NEURONS, MOST_LAYERS, check_limit
 from wirebrain.studio.pages.editor.bench import EditorBench
 from wirebrain.studio.parts import box, button, text
 from wirebrain.studio.view import View, select
@@ -36,11 +36,9 @@ def _size(word: str) -> int:
     return int(word)
 
 
-def _join(brain: Brain, source: str, target: str) -> None:
+def _join(bench: EditorBench, source: str, target: str) -> None:
     if source and target:
-        more = len(brain[source]) * len(brain[target])
-        check_limit(len(brain.weights) + more, MOST_WEIGHTS, "weights")
-        brain.connect(source, target)
+        bench.connect(bench.brain[source], bench.brain[target])
 
 
 def add_layer(brain: Brain, path: str, role: str, typed: str, activation: str) -> None:
@@ -55,14 +53,14 @@ def add_layer(brain: Brain, path: str, role: str, typed: str, activation: str) -
 
 
 def add_stacks(
-    brain: Brain, paths: Sequence[str], typed: str, activation: str, source: str, target: str
+    bench: EditorBench, paths: Sequence[str], typed: str, activation: str, source: str, target: str
 ) -> None:
-    sizes = [_size(word) for word in _words(typed)]
+    brain, sizes = bench.brain, [_size(word) for word in _words(typed)]
     check_limit(len(brain.layers) + len(paths) * len(sizes), MOST_LAYERS, "layers")
     for path in paths:
         made = [brain.hidden(f"{path}/layer{n}", k, activation) for n, k in enumerate(sizes, 1)]
         for pair in itertools.pairwise([source, *(layer.path for layer in made), target]):
-            _join(brain, *pair)
+            _join(bench, *pair)
 
 
 def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
@@ -77,15 +75,16 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
         path, brain = name.value.strip(), bench.brain
         if is_layer:
             add_layer(brain, path, role.value, neurons.value, activation.value)
-            _join(brain, NOTHING if role.value == "input" else source.value, path)
-            _join(brain, path, target.value)
+            _join(bench, NOTHING if role.value == "input" else source.value, path)
+            _join(bench, path, target.value)
         else:
             count = checks.whole(int(stacks.value or 0), "The number of stacks", 1, MOST_LAYERS)
             paths = [path] if kind == "stack" else [f"{path}/stack{n + 1}" for n in range(count)]
-            add_stacks(brain, paths, neurons.value, activation.value, source.value, target.value)
+            add_stacks(bench, paths, neurons.value, activation.value, source.value, target.value)
         dialog.close()
 
     with view.dialog(f"Add a {kind}") as dialog:
+        dialog.props("no-backdrop-dismiss")
         with box("fields").style("--field: 150px"):
             name = ui.input("Name", value=unused).props("dense outlined autofocus")
             neurons = ui.input(
@@ -98,9 +97,8 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
             stacks = ui.number("Stacks", value=2, min=1, precision=0).props("dense outlined")
             role.visible, stacks.visible = is_layer, kind == "cluster"
             activation = select("Activation", ACTIVATIONS, "tanh")
-            source = select(
-                "Reads from", sources, brain.inputs[0].path if brain.inputs else NOTHING
-            )
+            before = [layer.path for layer in brain.layers if layer.role != "output"]
+            source = select("Reads from", sources, before[-1] if before else NOTHING)
             target = select("Feeds", targets, NOTHING)
             if is_layer:
                 for widget in (activation, source):

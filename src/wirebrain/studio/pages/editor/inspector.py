@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from nicegui import ui
 
 from wirebrain.brain import Dendrite, Group, Layer, Neuron
@@ -13,13 +12,13 @@ from wirebrain.model.model import Model
 from wirebrain.studio.components import Heat, heat
 from wirebrain.studio.pages.editor.adding import ACTIVATIONS
 from wirebrain.studio.pages.editor.bench import EditorBench
-from wirebrain.studio.pages.editor.rows import line_of, read_blocks
+from wirebrain.studio.pages.editor.cases import edit_cases
+from wirebrain.studio.pages.editor.progress import case_count
 from wirebrain.studio.parts import box, signed, tagged, text, typing_area
 from wirebrain.studio.scene import MOST_UNFOLDED, as_picture, id_of, name_of, part_at
 from wirebrain.studio.view import View, select
 
 DENDRITES_AT_ONCE = 8
-MOST_TYPED_NUMBERS = 4000
 DELAYS = {"auto": "if it loops", "yes": "always", "no": "never"}
 
 
@@ -47,7 +46,7 @@ class Inspector:
     def show(self) -> None:
         def key() -> object:
             brain = self.bench.brain
-            layers = [(each.path, len(each), each.has_bias) for each in brain.layers]
+            layers = [(each.path, len(each), each.has_bias, each.names) for each in brain.layers]
             return self.bench.model, layers, len(brain.weights), self.chosen, self._first
 
         self.view.part(key, self._build)
@@ -59,6 +58,7 @@ class Inspector:
         with box("row even"):
             self._link("The whole brain", "", "arrow_back", "icon")
             text(name_of(part) if isinstance(part, Neuron) else part.path, "title")
+            self.view.button("Rename", partial(self._rename, part), "o_edit", "icon", edits=False)
             self.view.button("Remove", partial(self._remove, part), "delete_outline", "icon")
         if isinstance(part, Group):
             text(f"A {part.kind} of {counted(len(part.layers), 'layer')}.", "muted")
@@ -67,8 +67,22 @@ class Inspector:
         (self._layer if isinstance(part, Layer) else self._neuron)(part)
         self._connecting(part)
 
+    def _rename(self, part: Any) -> None:
+        def rename() -> None:
+            self.bench.rename(part, typed.value)
+            self._id = f"/{typed.value.strip()}" if isinstance(part, Group) else id_of(part)
+            dialog.close()
+
+        name = part.name or str(part.index) if isinstance(part, Neuron) else part.path
+        with self.view.dialog("Rename") as dialog:
+            typed = ui.input("Name", value=name).props("dense outlined autofocus")
+            typed.on("focus", js_handler="(event) => event.target.select()")
+            with box("row end"):
+                self.view.button("Cancel", dialog.close, edits=False)
+                self.view.button("Rename it", rename, kind="primary")
+
     def _remove(self, part: Any) -> None:
-        self.bench.brain.remove(part)
+        self.bench.remove(part)
         self._id = ""
 
     def _link(
@@ -103,8 +117,8 @@ class Inspector:
             )
             self.view.button("Use the brain alone", lambda: setattr(bench, "model", Model(brain)))
         self._tree(brain.layers)
-        notes = typing_area("Instructions, saved with the brain", 4).props("debounce=500")
-        self.view.field(notes, lambda: brain.notes, partial(setattr, brain, "notes"), "notes")
+        notes = typing_area("Instructions, saved with the brain", 4)
+        self.view.typed(notes, "notes", lambda: brain.notes, partial(setattr, brain, "notes"))
 
     def _tree(self, layers: list[Layer]) -> None:
         links: dict[str, tuple[str, str]] = {}
@@ -151,7 +165,7 @@ class Inspector:
         with box("scores"):
             if layer.role != "input":
                 view.figure("sum", lambda: signed(neuron.sum, 3))
-            view.figure("axon", lambda: signed(neuron.axon, 3))
+            view.figure("axon", lambda: signed(neuron.axon, 3, beside=layer.threshold))
             self._link("Its layer", id_of(layer))
         if layer.role == "input":
             return
@@ -199,59 +213,20 @@ class Inspector:
         view = self.view
 
         def count() -> int:
-            if isinstance(part, Layer):
-                return sum(len(each.wanted) for each in part.cases)
-            return len(part.cases)
+            return case_count(part) if isinstance(part, Layer) else len(part.cases)
 
         with box("row apart"):
             view.text(lambda: counted(count(), "case"), "caption")
             with box("row tight"):
                 view.button(
-                    "Edit cases", partial(self._edit_cases, part), kind="quiet", edits=False
+                    "Edit cases",
+                    partial(edit_cases, view, self.bench, part),
+                    kind="quiet",
+                    edits=False,
                 )
                 view.only_if(
                     view.button("Clear", part.clear_cases, kind="quiet"), lambda: count() > 0
                 )
-
-    def _edit_cases(self, part: Layer | Neuron) -> None:
-        """Cases that fit in the box are edited there. Otherwise the box adds to them."""
-        if isinstance(part, Layer):
-            reads = [name_of(source) for source, _ in part.sources[:9]]
-            given, wanted = len(part.sources), len(part)
-            is_whole = all(len(each.neurons) == wanted for each in part.cases)
-            rows = [
-                row for each in part.cases for row in zip(each.values, each.wanted, strict=True)
-            ]
-        else:
-            reads = [name_of(each.source) for each in part.dendrites[:9]]
-            given, wanted, is_whole = len(part.dendrites), 1, True
-            rows = [(case.values, np.array([case.wanted])) for case in part.cases]
-        replaces = is_whole and len(rows) * given <= MOST_TYPED_NUMBERS
-        id_ = id_of(part)
-
-        def store() -> None:
-            present = part_at(self.bench.brain, id_)
-            blocks = read_blocks(typed.value, given, wanted)
-            if replaces:
-                present.clear_cases()
-            for block in blocks:
-                for values, answers in zip(*block, strict=True):
-                    present.add_case(values, answers if isinstance(present, Layer) else answers[0])
-            dialog.close()
-
-        with self.view.dialog("Cases" if replaces else "Add cases") as dialog:
-            text(
-                f"One to a line: a value for each of {', '.join(reads[:8])}"
-                f"{' and so on' if given > 8 else ''}; "
-                f"then an arrow; then the {counted(wanted, 'output')} wanted.",
-                "muted",
-            )
-            typed = typing_area("Cases", 8).classes("code").props("autofocus")
-            typed.props["placeholder"] = line_of([1] * min(given, 12), [1] * min(wanted, 12))
-            typed.value = "\n".join(line_of(*row) for row in rows) if replaces else ""
-            with box("row end"):
-                self.view.button("Cancel", dialog.close, edits=False)
-                self.view.button("Store", store, kind="primary")
 
     def _connecting(self, part: Layer | Neuron) -> None:
         brain, targets = self.bench.brain, {}
@@ -265,7 +240,7 @@ class Inspector:
 
         def connect() -> None:
             delay = {"yes": True, "no": False}.get(delayed.value)
-            brain.connect(part, part_at(brain, target.value), delay=delay)
+            self.bench.connect(part, part_at(brain, target.value), delay)
 
         tagged("h2", "Send its axons" if isinstance(part, Layer) else "Send its axon")
         target = select("To", targets, next(iter(targets)))

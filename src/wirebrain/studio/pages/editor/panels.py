@@ -1,10 +1,12 @@
 """The cards under the brain: its inputs, its thoughts over time, and the two ways to learn."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from nicegui import ui
 
 from wirebrain.brain import Layer, Neuron, checks
 from wirebrain.brain.learn.explaining import MOST_DENDRITES_SHOWN, MOST_NEURONS_SHOWN
@@ -13,6 +15,7 @@ from wirebrain.messages import message_of
 from wirebrain.studio.components import CHART_COLOURS, Curves, Grid
 from wirebrain.studio.pages.editor.bench import EditorBench
 from wirebrain.studio.pages.editor.inspector import Inspector
+from wirebrain.studio.pages.editor.progress import cases_met
 from wirebrain.studio.pages.editor.rows import numbers_in, spelt
 from wirebrain.studio.parts import box, signed, table, text, typing_area
 from wirebrain.studio.scene import MOST_UNFOLDED, name_of
@@ -35,7 +38,62 @@ def inputs(view: View, bench: EditorBench) -> None:
             else:
                 _typed(view, bench, layer)
 
-    view.part(lambda: [(layer, len(layer)) for layer in bench.brain.inputs], build)
+    view.part(
+        lambda: [(layer, layer.path, layer.names, len(layer)) for layer in bench.brain.inputs],
+        build,
+    )
+    view.only_if(
+        view.text(partial(_about_scaling, bench), "hint prose"), lambda: not bench.model.is_bare
+    ).props("data-testid=scaled")
+
+
+def _about_scaling(bench: EditorBench) -> str:
+    if bench.model.is_bare:
+        return ""
+    if not bench.is_scaled:
+        return (
+            "These are the numbers that the model makes of its data, and the outputs are not yet "
+            'its answers. To try real examples, open it in "Your data".'
+        )
+    answers = ", ".join(f"{each:.6g}" for each in bench.answers()[:12])
+    return (
+        f"Answer: {answers}\n"
+        "That and these inputs are in the data's units. The drawing shows them scaled."
+    )
+
+
+def progress(view: View, bench: EditorBench) -> None:
+    def met() -> str:
+        found = {"cases": cases_met(bench.brain)}
+        with suppress(WirebrainError):
+            found["examples"] = bench.examples_met()
+        return ", ".join(f"{n.met:,} of {n.total:,} {what}" for what, n in found.items() if n)
+
+    view.figure("Cycles", lambda: f"{bench.cycles:,}", "tally").props("data-testid=cycles")
+    with box("tally") as holder:
+        text("Met", "caption")
+        shown = text("", "figure").props("data-testid=met")
+
+    def show(words: str) -> None:
+        shown.text, holder.visible = words, bool(words)
+
+    view.watch(holder, met, show)
+
+
+def advice(view: View, bench: EditorBench) -> None:
+    def words() -> str:
+        if bench.is_all_frozen:
+            return (
+                'Every layer is frozen, so nothing can learn. Choose one, and switch "Frozen" off.'
+            )
+        return (
+            'Training is stuck: the loss has stopped falling. Try "New weights", or give the brain '
+            "another hidden neuron. Outputs of tanh and sigmoid cannot pass 1."
+        ) * bench.is_stuck
+
+    with view.only_if(box("guide"), lambda: bool(words())).props("role=status"):
+        ui.icon("o_lightbulb")
+        view.text(words)
 
 
 def _sliders(view: View, bench: EditorBench, layer: Layer) -> None:
@@ -111,8 +169,8 @@ def learning(view: View, bench: EditorBench) -> None:
         )
 
     rate = partial(checks.real, name="A rate", least=0)
-    typed = typing_area("Examples to train on", 4).classes("code").props("debounce=300")
-    view.field(typed, lambda: bench.examples, partial(setattr, bench, "examples"), "examples")
+    typed = typing_area("Examples to train on", 4).classes("code")
+    view.typed(typed, "examples", lambda: bench.examples, partial(setattr, bench, "examples"))
     view.text(loss, "hint").props("data-testid=loss")
     with box("fields").style("--field: 90px"):
         setting("Training rate", "training_rate", rate, 0.01)
@@ -124,7 +182,7 @@ def learning(view: View, bench: EditorBench) -> None:
 
 
 def _explain(view: View, bench: EditorBench) -> None:
-    shown = [np.array_equal(values, bench.row) for values, _ in bench.lessons()]
+    shown = [np.array_equal(values, bench.prepared(bench.row)) for values, _ in bench.lessons()]
     count, number = len(shown), int(np.argmax(shown))
     bench.explain(number)  # any refusal comes before the dialog does
 
@@ -143,7 +201,8 @@ def _explain(view: View, bench: EditorBench) -> None:
             dendrites = update.dendrites[:MOST_DENDRITES_SHOWN]
             lines: list[list[Any]] = [[name_of(d.dendrite.source), *d[1:]] for d in dendrites]
             if neuron.layer.has_bias:
-                lines.append(["bias", 1, neuron.bias, update.error, update.bias_change])
+                gradient = found.bias_gradient(neuron)
+                lines.append(["bias", 1, neuron.bias, gradient, update.bias_change])
             start: list[Any] = [name_of(neuron), *figures]
             for line in lines or [[""] * 5]:
                 rows.append([c if isinstance(c, str) else signed(c, 4) for c in start + line])

@@ -1,5 +1,6 @@
 """Brains to start from, each with examples to train it on."""
 
+import secrets
 from collections.abc import Callable
 
 from wirebrain.brain import Brain
@@ -42,6 +43,6 @@ STARTERS: dict[str, Callable[[], Starter]] = {
     "XOR, untrained": _xor,
     "A loop that swings": _echo,
     "784-128-10": _reader,
-    "Empty": lambda: (Brain(), ""),
-    "Empty, with buffered timing": lambda: (Brain("buffered"), ""),
+    "Empty": lambda: (Brain(seed=secrets.randbits(20)), ""),
+    "Empty, with buffered timing": lambda: (Brain("buffered", secrets.randbits(20)), ""),
 }

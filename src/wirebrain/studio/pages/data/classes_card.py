@@ -1,0 +1,164 @@
+"""The first card for pictures: the classes, and every picture in them."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from nicegui import ui
+
+from wirebrain.errors import DataError
+from wirebrain.studio.components import Drop, Upload
+from wirebrain.studio.controls import files_from
+from wirebrain.studio.pages.data import uploads
+from wirebrain.studio.pages.data.bench import DataBench
+from wirebrain.studio.pages.data.sources import Easel
+from wirebrain.studio.parts import box, button, text
+from wirebrain.studio.view import View
+from wirebrain.studio.wording import CONTROLS
+
+CLASSES_AT_ONCE, THUMBNAILS, PICTURES_AT_ONCE = 40, 5, 32
+KINDS = {"guess": "guess", "drawing": "drawings: shape alone", "photograph": "photographs"}
+
+
+def _image(bench: DataBench, key: str) -> None:
+    name = bench.file_names.get(key, "A drawing")
+    box(tag="img").props.update(src=uploads.thumbnail(bench.pictures[key]), alt=name, title=name)
+
+
+def _pager(
+    view: View, what: str, first: int, size: int, count: int, turn: Callable[[int], None]
+) -> None:
+    if count > size:
+        with box("row tight centred"):
+            back = view.button(
+                f"Earlier {what}", partial(turn, first - size), "chevron_left", "icon", edits=False
+            )
+            text(f"{first + 1:,} to {min(first + size, count):,} of {count:,}", "muted")
+            on = view.button(
+                f"Later {what}", partial(turn, first + size), "chevron_right", "icon", edits=False
+            )
+            back.enabled, on.enabled = first > 0, first + size < count
+
+
+def _last_page(first: int, size: int, count: int) -> int:
+    """`first`, unless that page has emptied."""
+    return min(first, max(count - 1, 0) // size * size)
+
+
+def browse(view: View, bench: DataBench, name: str) -> None:
+    wanted = 0
+
+    def turn(first: int) -> None:
+        nonlocal wanted
+        wanted = first
+        view.refresh()
+
+    def page() -> tuple[int, int, list[str]]:
+        keys = bench.classes.get(name, [])
+        first = _last_page(wanted, PICTURES_AT_ONCE, len(keys))
+        return first, len(keys), keys[first : first + PICTURES_AT_ONCE]
+
+    def build() -> None:
+        first, count, keys = page()
+        with box("gallery"):
+            for key in keys:
+                with box():
+                    _image(bench, key)
+                    text(shown := bench.file_names.get(key, "a drawing"), "hint")
+                    remove = partial(bench.remove_picture, name, key)
+                    view.button(f"Remove {shown}", remove, "delete_outline", "icon")
+        _pager(view, "pictures", first, PICTURES_AT_ONCE, count, turn)
+
+    with view.dialog(name, "wide") as dialog:
+        view.part(page, build)
+        with box("row end"):
+            button("Close", dialog.close, kind="primary")
+
+
+def _group(view: View, bench: DataBench, easel: Easel, index: int) -> None:
+    def name() -> str:
+        return list(bench.classes)[index]
+
+    def add_drawing() -> None:
+        if easel.picture is None:
+            raise DataError("Draw something on the pad first.")
+        bench.add_pictures(name(), [("", easel.picture)])
+        easel.clear()
+
+    async def add_files(files: list[Upload]) -> None:
+        chosen = name()
+        pictures, notice = await asyncio.to_thread(uploads.pictures_among, files)
+        with bench.changing():
+            bench.add_pictures(chosen, pictures)
+        if notice:
+            view.complain(notice)
+
+    def thumbnails() -> None:
+        if keys := bench.classes[name()]:
+            show = view.action(lambda: browse(view, bench, name()), edits=False)
+            with box("thumbs", "button").on("click", show, []) as made:
+                made.props.update({"aria-label": f"See all of {name()}", "title": "See all"})
+                for key in keys[: -THUMBNAILS - 1 : -1]:
+                    _image(bench, key)
+                text("See all", "more")
+
+    with box("group"):
+        with box("row even"):
+            named = ui.input().props('dense borderless debounce=600 aria-label="Class name"')
+            view.typed(named, f"class {index}", name, lambda new: bench.rename_class(name(), new))
+            view.text(lambda: f"{len(bench.classes[name()]):,}", "muted").style("flex: none")
+            view.button(
+                "Remove the class", lambda: bench.classes.pop(name()), "delete_outline", "icon"
+            )
+        view.part(lambda: (name(), bench.classes[name()][-THUMBNAILS:]), thumbnails)
+        with box("row tight"):
+            view.button("Add the drawing", add_drawing, "add")
+            files_from(view, Drop("Pictures", many=True, icon="o_image"), add_files)
+
+
+def classes_card(view: View, bench: DataBench) -> None:
+    wanted = 0
+
+    def turn(first: int) -> None:
+        nonlocal wanted
+        wanted = first
+        view.refresh()
+
+    def add_class() -> None:
+        nonlocal wanted
+        bench.add_class()
+        wanted = len(bench.classes)
+        ui.run_javascript(
+            "setTimeout(() => { const last = [...document.querySelectorAll('.group')].at(-1);"
+            "last.scrollIntoView({block: 'nearest'}); last.querySelector('input').select() }, 100)"
+        )
+
+    async def download() -> None:
+        files = {name: bench.files_of(name) for name, keys in bench.classes.items() if keys}
+        if not files:
+            raise DataError("There are no pictures yet. Draw or add some first.")
+        ui.download.content(await asyncio.to_thread(uploads.zipped, files), f"{bench.name}.zip")
+
+    def first() -> int:
+        return _last_page(wanted, CLASSES_AT_ONCE, len(bench.classes))
+
+    def groups() -> None:
+        for index in range(len(bench.classes))[first() :][:CLASSES_AT_ONCE]:
+            _group(view, bench, easel, index)
+        _pager(view, "classes", first(), CLASSES_AT_ONCE, len(bench.classes), turn)
+
+    def set_kind(kind: str) -> None:
+        bench.picture_kind = None if kind == "guess" else kind
+
+    with box("collect"):
+        with box("stack"):
+            easel = Easel(view)
+            text("Draw an example, then add it to its class. Five of each is a good start.", "hint")
+            with box("row apart"):
+                view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
+                view.button("New class", add_class, "add", "quiet")
+            view.select(
+                CONTROLS["pictures"], KINDS, lambda: bench.picture_kind or "guess", set_kind
+            )
+            view.button("Download the pictures", download, "download", "quiet", edits=False)
+        view.part(lambda: (len(bench.classes), first()), groups, "stack classes")
