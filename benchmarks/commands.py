@@ -58,7 +58,7 @@ def _start(command: list[str], folder: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
 
 
-def _run(command: list[str], folder: str) -> float:
+def run_command(command: list[str], folder: str) -> float:
     """Returns the peak memory in GB."""
     _, status, usage = os.wait4(_start(command, folder).pid, 0)
     if status:
@@ -73,20 +73,20 @@ def _script(text: str) -> list[str]:
 def on_samples(command: list[str], *before: list[str]) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         for each in ([*WIREBRAIN, "examples", "."], *before):
-            _run(each, folder)
-        return Result(best_time(lambda: _run(command, folder)))
+            run_command(each, folder)
+        return Result(best_time(lambda: run_command(command, folder)))
 
 
 def four_trainings(together: bool) -> Result:
     command = _script(EPOCHS_SCRIPT)
-    _run(command, ".")
+    run_command(command, ".")
     start = time.perf_counter()
     if together:
         for process in [_start(command, ".") for _ in range(4)]:
             process.wait()
     else:
         for _ in range(4):
-            _run(command, ".")
+            run_command(command, ".")
     return Result(time.perf_counter() - start)
 
 
@@ -136,9 +136,13 @@ def _write_photographs(folder: Path, count: int) -> None:
         crop.resize((640, 480)).save(home / f"{number}.jpg")
 
 
-def on_made_up(write: Callable[[Path], None], predicting: bool, script: str = "") -> Result:
+def on_made_up(
+    write: Callable[[Path], None], predicting: bool, script: str = "", flags: tuple[str, ...] = ()
+) -> Result:
     """One run, with its peak memory."""
-    train = _script(script) if script else [*WIREBRAIN, "train", "data", "-o", "model.brain"]
+    train = (
+        _script(script) if script else [*WIREBRAIN, "train", "data", "-o", "model.brain", *flags]
+    )
     with tempfile.TemporaryDirectory() as folder:
         # A child inherits its parent's peak, so another process writes the data.
         if not (writer := os.fork()):
@@ -146,14 +150,20 @@ def on_made_up(write: Callable[[Path], None], predicting: bool, script: str = ""
             os._exit(0)
         os.waitpid(writer, 0)
         if predicting:
-            _run([*train, "--seconds", "1"], folder)
+            run_command([*train, "--seconds", "1"], folder)
         start = time.perf_counter()
-        peak = _run([*WIREBRAIN, "predict", "model.brain", "data"] if predicting else train, folder)
+        peak = run_command(
+            [*WIREBRAIN, "predict", "model.brain", "data"] if predicting else train, folder
+        )
         return Result(time.perf_counter() - start, peak)
 
 
-def _large(title: str, write: Callable[[Path], None], predicting: bool = False) -> Race:
-    return Race(title, {"Wirebrain": partial(on_made_up, write, predicting)}, "peak GB", False)
+def _large(
+    title: str, write: Callable[[Path], None], predicting: bool = False, *flags: str
+) -> Race:
+    return Race(
+        title, {"Wirebrain": partial(on_made_up, write, predicting, flags=flags)}, "peak GB", False
+    )
 
 
 RACES = {
@@ -197,6 +207,10 @@ RACES = {
     "many-texts": _large("`train` on 100,000 of them", partial(_write_texts, rows=10**5)),
     "categories": _large("`train` on 950 rows of 2,000 category columns", _write_categories),
     "photographs": _large(
-        "`train` on 2,000 JPEGs of 640x480", partial(_write_photographs, count=2000)
+        "A small net on 2,000 JPEGs of 640x480",
+        partial(_write_photographs, count=2000),
+        False,
+        "--pretrained",
+        "none",
     ),
 }

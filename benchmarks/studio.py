@@ -33,6 +33,12 @@ COUNT_FRAMES = """([seconds, selector]) => new Promise(resolve => {
     look();
     setTimeout(() => resolve(seen.size - 1), 1000 * seconds);
 })"""
+# The server tells the viewfinder that it is ready once it has shown the answer to a frame.
+COUNT_ANSWERS = """seconds => new Promise(resolve => {
+    let count = 0;
+    window.socket.onAny((_, message) => count += JSON.stringify(message).includes("ready"));
+    setTimeout(() => resolve(count), 1000 * seconds);
+})"""
 
 
 @contextmanager
@@ -42,8 +48,10 @@ def visiting(name: str) -> Iterator[tuple[Any, float]]:
 
     command = [sys.executable, "-m", "wirebrain", "studio", "--no-browser", "--port", "0"]
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1360, "height": 900})
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--use-fake-device-for-media-stream"]
+        )
+        page = browser.new_page(viewport={"width": 1360, "height": 900}, permissions=["camera"])
         settings, began = os.environ | {"WIREBRAIN_STUDIO": folder}, time.perf_counter()
         with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as server:
             try:
@@ -131,6 +139,20 @@ def updates_of_your_data() -> Result:
         return frame_rate(page, "[role=progressbar]")
 
 
+def live_answers() -> Result:
+    with visiting("data") as (page, _):
+        press(page, "Use the camera")
+        for shutter in (
+            page.get_by_text("Hold to record").first,
+            page.get_by_text("Hold to record").last,
+        ):
+            shutter.click(delay=1500)
+        press(page, "Train")
+        page.get_by_test_id("answer").get_by_text("Class").wait_for()
+        answers = page.evaluate(COUNT_ANSWERS, WATCHED_SECONDS)
+        return Result(WATCHED_SECONDS / answers, answers / WATCHED_SECONDS)
+
+
 def control_while_training() -> Result:
     with visiting("playground") as (page, _):
         press(page, "Play")
@@ -155,6 +177,12 @@ RACES = {
         "The studio, between updates while training (your data, 100,000 rows)",
         {"Wirebrain": updates_of_your_data},
         "a second",
+    ),
+    "live": Race(
+        "The studio, between live answers to the camera",
+        {"Wirebrain": live_answers},
+        "a second",
+        False,
     ),
     "control": Race(
         "The studio, from a click to its effect while training",

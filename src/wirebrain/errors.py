@@ -32,6 +32,10 @@ class DivergedError(WirebrainError):
     """Learning blew up. The brain keeps its last good weights."""
 
 
+class StoppedError(WirebrainError):
+    """What a watcher raises to end a slow stage that has nothing to keep."""
+
+
 class WirebrainWarning(UserWarning):
     """Something in the data deserves a look, though the work went on."""
 

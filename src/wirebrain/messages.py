@@ -53,6 +53,9 @@ def options_in(text: str) -> set[str]:
 
 
 Notify = Callable[[str], object]
+Watch = Callable[
+    [str, float], object
+]  # hears the title of a slow stage, and the share that is done
 
 
 def warn(notice: str) -> None:

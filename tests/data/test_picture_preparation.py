@@ -147,7 +147,7 @@ def test_json_round_trip():
 
 @pytest.mark.parametrize(
     "change",
-    [{"kind": []}, {"height": 10**9}, {"width": 2.5}, {"width": True}, {"channels": 3}, {"x": 1}],
+    [{"kind": []}, {"height": 10**9}, {"width": 2.5}, {"width": True}, {"channels": 2}, {"x": 1}],
 )
 def test_damaged_json(change):
     with pytest.raises(FileError, match="damaged"):

@@ -12,7 +12,8 @@ import wirebrain as wb
 from wirebrain.data.pictures import Preparation
 from wirebrain.model.fit.nets import new_net
 from wirebrain.model.heads import NumberHead
-from wirebrain.model.kinds.picture import PictureEncoder
+from wirebrain.model.kinds.pictures import PixelEncoder
+from wirebrain.model.kinds.pictures.base import head_for
 from wirebrain.model.kinds.plain import PlainEncoder
 from wirebrain.model.recipe import Recipe
 
@@ -123,7 +124,7 @@ def _table(rows, seed):
 
 
 def _picture_model(kind, channels):
-    encoder = PictureEncoder(Preparation(kind, 10, 8, channels), ["2", "10", "63"])
+    encoder = PixelEncoder(Preparation(kind, 10, 8, channels), head_for(["2", "10", "63"]))
     pictures = np.random.default_rng(0).integers(0, 256, (6, 12, 12, 3), np.uint8)
     pictures[2] = 255  # a blank page
     brain = new_net(encoder, Recipe(layers=(8,), filters=(4, 6)), 0)

@@ -10,7 +10,7 @@ import wirebrain as wb
 from wirebrain.cli.app import app
 from wirebrain.data.tables import ReadOptions
 from wirebrain.model import options
-from wirebrain.model.kinds import KINDS, read_training_data
+from wirebrain.model.kinds import TrainingData, read_training_data
 from wirebrain.model.recipe import Recipe
 from wirebrain.model.tuning.search import candidates
 
@@ -22,7 +22,7 @@ def flags(command):
 def test_the_records_that_hold_options_follow_the_list():
     assert [each.name for each in fields(Recipe)] == list(options.RECIPE)
     assert [each.name for each in fields(ReadOptions)] == list(options.TABLE_FILE)
-    taken = set().union(*(kind.data.options for kind in KINDS.values() if kind.data))
+    taken = set().union(*(kind.options for kind in TrainingData.__subclasses__()))
     assert taken == options.DATA.keys() | options.KIND_SETTINGS.keys()
     own = {"class_weight", "options", "random_state"}
     assert wb.Classifier().get_params().keys() - own <= options.RECIPE.keys()

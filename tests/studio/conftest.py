@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from studio_rig import Server, button, let_go, ready
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FAKE_CAMERA = "--use-fake-device-for-media-stream"
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +23,7 @@ def browser(request):
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         if name == "chromium":
-            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+            yield playwright.chromium.launch(executable_path=path, args=[*QUIET, FAKE_CAMERA])
         else:  # an unpatched Firefox, over WebDriver BiDi
             yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
 

@@ -12,7 +12,7 @@ import typer
 from wirebrain.cli import INTERRUPTED
 from wirebrain.errors import FileError, OptionError
 from wirebrain.files import write_new_file
-from wirebrain.messages import worded
+from wirebrain.messages import Watch, worded
 from wirebrain.model.options import as_flag
 
 if TYPE_CHECKING:
@@ -84,6 +84,25 @@ def progress_bar(title: str) -> Iterator["ProgressCallback"]:
         yield lambda progress: bar.update(
             task, completed=progress.done, description=_losses(progress)
         )
+
+
+def stage_watcher() -> Watch:
+    """Shows slow stages of reading: at a terminal in a line each, and elsewhere by quarters."""
+    shown: dict[str, int] = {}
+
+    def watch(title: str, share: float) -> None:
+        is_terminal = sys.stderr.isatty()
+        step = int(share * (100 if is_terminal else 4))
+        if shown.get(title) != step:
+            shown[title] = step
+            print(
+                f"{title}: {share:.0%}",
+                end="\r" if is_terminal and share < 1 else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    return watch
 
 
 def _losses(progress: "Progress") -> str:

@@ -5,6 +5,10 @@ from typing import Annotated
 
 import typer
 
+from wirebrain.model.options import OPTIONS
+
+_PRETRAINED = OPTIONS["pretrained"]
+
 
 def studio(
     model: Annotated[
@@ -16,6 +20,9 @@ def studio(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
+    pretrained: Annotated[
+        str | None, typer.Option(metavar=_PRETRAINED.placeholder, help=_PRETRAINED.help)
+    ] = None,
 ) -> None:
     """Wire, teach, draw and watch in the browser."""
     opened = None
@@ -23,6 +30,8 @@ def studio(
         from wirebrain.formats import load
 
         opened = load(model), model.name
+    from wirebrain.studio import launch
     from wirebrain.studio.server import serve
 
+    launch.pretrained = pretrained
     serve(opened, port, browser=not no_browser)

@@ -9,7 +9,7 @@ import typer
 from wirebrain.cli import common, describing
 from wirebrain.cli.common import DataFile, ModelFile, Output, Report, say, show
 from wirebrain.cli.options import takes
-from wirebrain.model.options import DATA, LEARN, RECIPE, TRAIN, Options, among
+from wirebrain.model.options import LEARN, RECIPE, TO_READ, TRAIN, Options, among
 
 if TYPE_CHECKING:
     from wirebrain.model.kinds import TrainingData
@@ -21,7 +21,7 @@ def read_and_show(path: Path, options: Options) -> "TrainingData":
     from wirebrain.model.kinds import read_training_data
 
     try:
-        data = read_training_data(path, **among(options, DATA))
+        data = read_training_data(path, common.stage_watcher(), **among(options, TO_READ))
     except NoTargetError as error:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             raise
@@ -30,7 +30,7 @@ def read_and_show(path: Path, options: Options) -> "TrainingData":
             answer = typer.prompt("Which column is to be predicted (name or number)", err=True)
         except typer.Abort:
             raise KeyboardInterrupt from None
-        data = read_training_data(path, target=answer, **among(options, DATA))
+        data = read_training_data(path, target=answer, **among(options, TO_READ))
     say(describing.data_text(data))
     for notice in data.notices:
         common.note(notice)

@@ -22,7 +22,16 @@ from numba.extending import lower_builtin
 P = ParamSpec("P")
 R = TypeVar("R")
 
-KERNEL_MODULES = ("training", "running", "teaching", "ordering", "encoding", "hashing", "warping")
+KERNEL_MODULES = (
+    "training",
+    "running",
+    "teaching",
+    "ordering",
+    "encoding",
+    "hashing",
+    "warping",
+    "transformer",
+)
 NOTICE = "Compiling Wirebrain's engine for this computer. This happens once and takes about 10 s."
 
 # Kernels allocate nothing, so they do without Numba's reference counts, which cost more than the

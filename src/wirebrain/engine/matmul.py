@@ -4,7 +4,7 @@ Each element of a product is summed in order of depth, whichever tile it falls i
 row's answer does not depend on its place in a batch, and why `think` and `run` agree to the bit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy as shallow_copy
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from wirebrain.engine.vectors import (
     ZEROS,
     Memory,
     emit_math,
+    emit_pair_products,
     emit_splat,
     load_part,
     splat,
@@ -95,8 +96,16 @@ def _repeat(builder: Any, count: Any, *cursors: tuple[Any, Any]) -> Iterator[lis
     builder.position_at_end(after)
 
 
+def _emit_fma(builder: Any, a: Any, b: Any, sums: Any) -> Any:
+    return emit_math(builder, "fmuladd", a, b, sums)
+
+
 def _emit_tile(
-    builder: Any, operands: Sequence[_Operand], extent: Sequence[Any], shape: tuple[int, int, bool]
+    builder: Any,
+    operands: Sequence[_Operand],
+    extent: Sequence[Any],
+    shape: tuple[int, int, bool],
+    multiply_add: Callable[..., Any],
 ) -> None:
     """Emit the product for `shape`: rows, vectors, and whether the last vector may be partial."""
     (c, a, b), (columns, depth, pages, accumulate) = operands, extent
@@ -135,8 +144,7 @@ def _emit_tile(
             left = emit_splat(builder, a.memory.scalar(builder.add(at[0], offsets[row])))
             for vector in range(vectors):
                 cell = cells[row, vector]
-                added = emit_math(builder, "fmuladd", left, right[vector], builder.load(cell))
-                builder.store(added, cell)
+                builder.store(multiply_add(builder, left, right[vector], builder.load(cell)), cell)
     for (row, vector), cell in cells.items():
         c.memory.store(place(row, vector), builder.load(cell), rooms[vector])
 
@@ -156,7 +164,7 @@ def _bands(builder: Any, size: Any, unit: int) -> Iterator[tuple[Any, int, bool]
             yield builder.sub(size, rest), length, True
 
 
-def _tiled(tile_rows: int, tile_vectors: int) -> Any:
+def _tiled(tile_rows: int, tile_vectors: int, multiply_add: Callable[..., Any] = _emit_fma) -> Any:
     """An intrinsic that covers a product with tiles of this size, and smaller ones at the edges."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -167,7 +175,7 @@ def _tiled(tile_rows: int, tile_vectors: int) -> Any:
             for j, columns, ragged in _bands(builder, width, tile_vectors * WIDTH):
                 corners = c.shifted(i, j), a.shifted(i, I64(0)), b.shifted(I64(0), j)
                 extent = builder.sub(width, j), *rest
-                _emit_tile(builder, corners, extent, (rows, columns // WIDTH, ragged))
+                _emit_tile(builder, corners, extent, (rows, columns // WIDTH, ragged), multiply_add)
 
     def tiled(_: Any, c: Any, a: Any, b: Any, extent: Any) -> Any:
         return types.void(c, a, b, extent), emit
@@ -176,6 +184,8 @@ def _tiled(tile_rows: int, tile_vectors: int) -> Any:
 
 
 _product, _row_product = _tiled(TILE_ROWS, TILE_VECTORS), _tiled(1, ROW_VECTORS)
+# The product of matrices whose elements are `pair`s, as 32-bit integers: twice the work at a time.
+pair_product = _tiled(TILE_ROWS, TILE_VECTORS, emit_pair_products)
 
 
 @intrinsic

@@ -253,19 +253,54 @@ def exponent(builder: Any, x: Any) -> Any:
     return builder.sitofp(builder.sub(biased, _integers(127)), FLOAT_LANES)
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes, in a fixed order."""
+@_lanewise
+def pair(builder: Any, low: Any, high: Any) -> Any:
+    """Two numbers, rounded to 16-bit integers, in the bits of each lane."""
+    # Adding 1.5 * 2 ** 23 leaves the nearest integer in the low bits.
+    low, high = (
+        builder.bitcast(builder.fadd(each, FLOAT_LANES([1.5 * 2**23] * WIDTH)), INTEGER_LANES)
+        for each in (low, high)
+    )
+    bits = builder.or_(builder.and_(low, _integers(0xFFFF)), builder.shl(high, _integers(16)))
+    return builder.bitcast(bits, FLOAT_LANES)
+
+
+def emit_pair_products(builder: Any, a: Any, b: Any, sums: Any) -> Any:
+    """Add the products of two lanes' `pair`s to a 32-bit integer. On x86 this is pmaddwd."""
+    halves, wide = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(each, halves), wide) for each in (a, b)))
+    lows, highs = (
+        builder.shuffle_vector(products, products, INTEGER_LANES(list(range(k, 2 * WIDTH, 2))))
+        for k in range(2)
+    )
+    added = builder.add(builder.bitcast(sums, INTEGER_LANES), builder.add(lows, highs))
+    return builder.bitcast(added, FLOAT_LANES)
+
+
+@_lanewise
+def from_integer(builder: Any, bits: Any) -> Any:
+    """The value of the 32-bit integer in the bits of each lane."""
+    return builder.sitofp(builder.bitcast(bits, INTEGER_LANES), FLOAT_LANES)
+
+
+def _across_lanes(join: Callable[..., Any]) -> Any:
+    """An intrinsic that joins all lanes into one number, in a fixed order."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, half = arguments[0], WIDTH // 2
         while half:
             upper = INTEGER_LANES([(lane + half) % WIDTH for lane in range(WIDTH)])
-            lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, upper))
+            lanes = join(builder, lanes, builder.shuffle_vector(lanes, lanes, upper))
             half //= 2
         return builder.extract_element(lanes, I32(0))
 
-    return types.float32(_vector), emit
+    def across(_: Any, vector: Any) -> Any:
+        return types.float32(_vector), emit
+
+    return intrinsic(across)
+
+
+total, largest = _across_lanes(ir.IRBuilder.fadd), _across_lanes(at_least)
 
 
 @intrinsic

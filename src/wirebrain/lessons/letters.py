@@ -196,7 +196,8 @@ class Letters:
             parity = self.brain.output("parity", ["odd", "even"], "tanh", bias=False)
             self.brain.connect(self.layer, parity, weights=0)
             count = len(self.layer)
-            parity.add_cases(2 * np.eye(count) - 1, np.resize([1, -1, -1, 1], (count, 2)))
+            signs = [1 if ord(name[-1]) % 2 else -1 for name in self.letters]  # A and 1 are odd
+            parity.add_cases(2 * np.eye(count) - 1, np.outer(signs, [1, -1]))
             parity.add_case([-1] * count, [-1, -1])
 
     @property

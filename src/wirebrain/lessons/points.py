@@ -205,7 +205,9 @@ class PointTable:
         is_whole = name not in axes and len(np.unique(values[~np.isnan(values)])) == 2
         is_whole &= colouring.startswith(f"{name} is ") and name in self._classes
         columns = [
-            each if each.name in axes else Column(each.name, "text", "unused", "not on the plane")
+            replace(each, has_gaps=False)
+            if each.name in axes
+            else Column(each.name, "text", "unused", "not on the plane")
             for each in self._layout.columns
         ]
         names = [each.name for each in columns]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wirebrain.engine.arrays import Doubles2, Flags, Indices
 
-Raw = NDArray[Any]  # a table's values (rows, columns), or prepared pictures (rows, h, w, c)
+Raw = NDArray[Any]  # a table's values (rows, columns), pictures (rows, h, w, c), or features
 Numbers = NDArray[np.float64]
 
 
@@ -18,7 +18,8 @@ class Batch:
     """Rows as read. `truth` has a class index or a number for each target, if it was asked for.
 
     In it NaN is a gap, and -1 a class that the model does not know. `names` are line numbers or
-    files. `ids` are copied to the answers, and a row that is not `answerable` gets none.
+    files. `ids` are copied to the answers, and a row that is not `answerable` gets none. `sources`
+    are the pictures from which the rows were made, for showing them.
     """
 
     raw: Raw
@@ -27,17 +28,26 @@ class Batch:
     ids: dict[str, Sequence[str]] = field(default_factory=dict)
     notices: Sequence[str] = ()
     answerable: Flags | None = None
+    sources: NDArray[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.raw)
 
     def select(self, rows: Indices | Flags) -> "Batch":
-        answerable = None if self.answerable is None else self.answerable[rows]
-        return Batch(self.raw[rows], self.truth[rows], self.names[rows], answerable=answerable)
+        answerable, sources = (
+            None if each is None else each[rows] for each in (self.answerable, self.sources)
+        )
+        return Batch(
+            self.raw[rows],
+            self.truth[rows],
+            self.names[rows],
+            answerable=answerable,
+            sources=sources,
+        )
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
-    """All rows in one batch, without their ids."""
+    """All rows in one batch, without their ids and sources."""
     if len(batches) == 1:
         return replace(batches[0], ids={})
     flags = [np.ones(len(b), bool) if b.answerable is None else b.answerable for b in batches]

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
     from wirebrain.model.update.outcome import Learnt
 
+ENCODER = "encoder."  # before the names of its arrays
+
 
 class Model:
     """What `wb.train` and `wb.load` give. Without an encoder it takes plain numbers.
@@ -189,23 +191,30 @@ class Model:
     def describe_extras(self) -> tuple[Description, Arrays]:
         """All but the brain, as plain data. Both are empty for a bare brain."""
         description: Description = {}
+        arrays: Arrays = {}
         if self._encoder is not None:
             self.check_fit()
             description["encoder"] = self._encoder.to_json()
+            arrays = {ENCODER + name: array for name, array in self._encoder.to_arrays().items()}
         if self.summary is not None:
             description["summary"] = self.summary.to_json()
         if (kept := self.kept) is None:
-            return description, {}
+            return description, arrays
         if about := self.encoder.describe_kept(kept.raw):
             description["kept"] = about
-        return description, {"kept.raw": np.asarray(kept.raw), "kept.truth": kept.truth}
+        return description, arrays | {"kept.raw": np.asarray(kept.raw), "kept.truth": kept.truth}
 
     @classmethod
     def with_extras(cls, brain: Brain, description: Description, arrays: Arrays) -> "Model":
         """The inverse of `describe_extras`. Nonsense may raise lookup or type errors."""
         model = cls(brain)
         if "encoder" in description:
-            model._encoder = encoder_from_json(description["encoder"])
+            own = {
+                name.removeprefix(ENCODER): a
+                for name, a in arrays.items()
+                if name.startswith(ENCODER)
+            }
+            model._encoder = encoder_from_json(description["encoder"], own)
             model.check_fit()
         if "summary" in description:
             model.summary = Summary.from_json(description["summary"])

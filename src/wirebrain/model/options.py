@@ -108,6 +108,8 @@ COLUMNS = _by_name(
 PREPARATION = _by_name(
     Option("pictures", Type.TEXT, "drawing|photograph", "By default it is inferred."),
     Option("size", Type.PICTURE_SIZE, "WIDTHxHEIGHT", "The size to which pictures are scaled."),
+    Option("pretrained", Type.PATH, "none|FOLDER",
+           "For photographs: use no pretrained network, or take it from this folder."),
 )
 RECIPE = _by_name(
     Option("layers", Type.SIZES, "N,N", "The sizes of the hidden layers."),
@@ -161,6 +163,7 @@ ANSWERS = _by_name(
 
 READING = TABLE_FILE | PICTURE_FILES
 DATA = COLUMNS | PREPARATION | READING
+TO_READ = DATA | KIND_SETTINGS  # a setting of one kind of net asks for that kind
 TRAIN = COLUMNS | FITTING | SCORING | RECIPE | DATA
 TUNE = COLUMNS | SEARCH | FITTING | RECIPE | DATA
 _FURTHER = ("seed", "epochs", "learning_rate", "seconds", "keep", "threads", "progress")

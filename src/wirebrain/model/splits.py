@@ -64,7 +64,7 @@ class Splitter:
     def _together(self) -> tuple[Indices, str]:
         if self.groups:  # a row without a group is a group of its own
             units = np.unique(self.groups.values, return_inverse=True, equal_nan=False)[1]
-            return units, f', in whole groups of "{self.groups.name}"'
+            return units, f", in whole {self.groups.group('s')}"
         if self.parts_copies:
             return self.rows, ""
         firsts, units = np.unique(self.originals, return_inverse=True)
@@ -169,7 +169,7 @@ class Splitter:
         rows, found = self.rows, []
         count = max(SCORE_FOLDS, len(rows) // MOST_SCORED_ROWS)
         wanted = min(max(round(count * ENOUGH_SCORED_ROWS / len(rows)), 1), count)
-        how = "cross-validated rows" if wanted == count else "held-out rows"
+        how = f"{'cross-validated' if wanted == count else 'held-out'} {self.encoder.noun}s"
         if own_nets:
             count = int(min(max(SCORE_FOLDS, len(rows) / 500), 4 * SCORE_FOLDS))
             wanted, how = min(own_nets, count), f"{self.encoder.noun}s that a net had not yet seen"
@@ -189,7 +189,7 @@ class Splitter:
     def notice(self, hold_outs: list[HoldOut]) -> str:
         """What these leave unscored, if anything."""
         noun, classes = self.encoder.noun, self.encoder.targets[0].classes
-        unit = f'group of "{self.groups.name}"' if self.groups else noun
+        unit = self.groups.group() if self.groups else noun
         if len(self.rows) < LEAST_SCORED_ROWS:
             few = counted(len(self.rows), noun)
             return f"With only {few} none can be held out, so there is no score."

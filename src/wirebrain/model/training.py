@@ -4,10 +4,10 @@ from typing import Any
 
 from wirebrain.errors import DivergedError
 from wirebrain.messages import Notify, warn
-from wirebrain.model.fit.run import TrainingRun
+from wirebrain.model.fit.contest import Contest
 from wirebrain.model.kinds import TrainingData, read_training_data
 from wirebrain.model.model import Model
-from wirebrain.model.options import DATA, TRAIN, Options, among, checked
+from wirebrain.model.options import TO_READ, TRAIN, Options, among, checked
 
 
 class Interrupted(KeyboardInterrupt):
@@ -22,7 +22,7 @@ def training_data(source: Any, options: Options, notify: Notify) -> TrainingData
     """The source itself, if it has been read already."""
     if isinstance(source, TrainingData):
         return source
-    data = read_training_data(source, **among(options, DATA))
+    data = read_training_data(source, **among(options, TO_READ))
     for notice in data.notices:
         notify(notice)
     return data
@@ -45,17 +45,17 @@ def train(
     options: those of `wirebrain train --help`, and `row_weights`, `score` and `progress`.
     """
     options = checked({"target": target, "task": task, "seed": seed, **options}, TRAIN, "wb.train")
-    run = TrainingRun(training_data(source, options, notify), options)
+    contest = Contest(training_data(source, options, notify), options)
     try:
-        run.train(notify)
-        return Model(*run.parts())
+        contest.train(notify)
+        return Model(*contest.run.parts())
     except DivergedError as error:
         raise DivergedError(
             "Training diverged, so no model was made. Try a learning rate well below "
-            f"{run.recipe.learning_rate:g}, or leave it out."
+            f"{contest.run.recipe.learning_rate:g}, or leave it out."
         ) from error
     except KeyboardInterrupt:
-        if run.main is None:
+        if (run := contest.run).main is None:
             raise
         run.scores, run.held_out = [], None
         raise Interrupted(Model(*run.parts())) from None

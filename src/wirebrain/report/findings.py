@@ -118,6 +118,7 @@ class Mistake:
     answer: str
     size: str
     raw: Any
+    source: Any
 
 
 def worst_mistakes(evaluation: Evaluation, number: int) -> list[Mistake]:
@@ -138,7 +139,8 @@ def worst_mistakes(evaluation: Evaluation, number: int) -> list[Mistake]:
         else:
             wanted, given = (spelt_number(each[row], 6) for each in (truth, got))
             size = "+" * int(sizes[row] > 0) + spelt_number(sizes[row])
-        mistakes.append(Mistake(batch.names[row], wanted, given, size, batch.raw[row]))
+        source = None if batch.sources is None else batch.sources[row]
+        mistakes.append(Mistake(batch.names[row], wanted, given, size, batch.raw[row], source))
     return mistakes
 
 

@@ -8,8 +8,11 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from wirebrain.brain import Brain
+from wirebrain.data.pictures.features import AS_SEEN
 from wirebrain.draw.palette import NEGATIVE, POSITIVE, ZERO
-from wirebrain.model.kinds.inputs import PixelInputs
+from wirebrain.errors import WirebrainError
+from wirebrain.model.kinds.inputs import PhotographInputs, PictureInputs
+from wirebrain.report.findings import Mistake
 
 MOST_FILTERS, LARGEST_SIDE = 64, 128
 
@@ -22,9 +25,14 @@ def _address(pixels: Any) -> str:
     return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def prepared(pixels: Any, form: PixelInputs) -> str:
-    """The address of a prepared picture. A drawing is shown as ink on paper."""
-    return _address(255 - pixels if form.are_ink else pixels)
+def prepared(mistake: Mistake, form: PictureInputs) -> str:
+    """The address of a picture as the model saw it. A drawing is shown as ink on paper."""
+    if isinstance(form, PhotographInputs):
+        try:
+            return _address(AS_SEEN.prepare(mistake.source))
+        except WirebrainError:  # its file has gone since
+            return _address(np.full((1, 1, 1), 128))
+    return _address(255 - mistake.raw if form.are_ink else mistake.raw)
 
 
 def _coloured(weights: Any) -> Any:

@@ -20,6 +20,8 @@ TASKS = {"classify": "a class", "regress": "a number"}
 
 
 def _as_control(mention: Mention) -> str:
+    if mention.name == "pretrained":
+        return f'"{CONTROLS["pictures"]}"' if mention.value else "wirebrain studio --pretrained"
     if mention.name not in CONTROLS:
         return f'the setting "{mention.name}", which the studio does not have'
     return f'"{CONTROLS[mention.name]}" {TASKS.get(str(mention.value), "")}'.rstrip()

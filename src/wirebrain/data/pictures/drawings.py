@@ -15,16 +15,20 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 FILL = 20 / 28  # The share of the frame that the ink's longer side takes.
 _LEAST_STROKE = 2 / 28  # Thinner strokes are widened to this share of the frame.
-_FAINTEST_INK = 16  # Grey levels from the ground.
-_ROOMY_SIDE = 40  # In a smaller picture a lone pixel or a soft slope is part of the drawing.
+_WHITE_INK = 0.25  # Chalk takes no light, and must still show.
+FAINTEST_INK = 16  # Grey levels from the ground.
+ROOMY_SIDE = 40  # In a smaller picture a lone pixel or a soft slope is part of the drawing.
 
 # Each pass sets aside a share of the ink at either end, then takes back whatever lies within
 # a gap (a share of the drawing's size) of the rest. So the dot of an i stays, and specks go.
 _SPECK_PASSES = ((0.08, 0.9), (0.015, 0.35), (0.015, 0.35))
 
 
-def frame_drawings(grey: Pixels, height: int, width: int) -> Pixels:
-    """Bright ink on a ground of 0, cropped, scaled and centred in (n, height, width)."""
+def frame_drawings(grey: Pixels, height: int, width: int, colours: Pixels | None = None) -> Pixels:
+    """Bright ink on a ground of 0, cropped, scaled and centred in (n, height, width, channels).
+
+    With the drawings in `colours`, each channel has the light that the ink takes from it.
+    """
     ink = _with_even_pressure(_without_specks(clean_ink(*against_ground(grey))))
     top, bottom, middle = _extent(ink.sum(axis=2))
     left, right, centre = _extent(ink.sum(axis=1))
@@ -35,16 +39,26 @@ def frame_drawings(grey: Pixels, height: int, width: int) -> Pixels:
     across = _sampler(ink.shape[2], width, _centred(left, right, centre, width * step), step, reach)
     framed = down @ ink @ across.transpose(0, 2, 1)
     typical = _total(framed * framed) / np.maximum(_total(framed), 1e-9)
-    framed /= np.maximum(typical, 1e-9)[:, None, None]
-    pixels: Pixels = np.rint((framed - 0.15) * 255).clip(0, 255).astype(np.uint8)
+    levels = ((framed / np.maximum(typical, 1e-9)[:, None, None] - 0.15) * 255).clip(0, 255)
+    tints: Floats = np.ones(1, np.float32)
+    if colours is not None:
+        taken = ink * (1 - np.moveaxis(colours, 3, 0) / np.float32(255))
+        taken = np.moveaxis(down @ taken @ across.transpose(0, 2, 1) / (framed + 1e-6), 0, 3)
+        tints = _WHITE_INK + (1 - _WHITE_INK) * taken
+    pixels: Pixels = np.rint(levels[..., None] * tints).astype(np.uint8)
     return pixels
+
+
+def grey_of_ink(colours: Pixels) -> Pixels:
+    """One picture in grey, such that even yellow ink stands out from the ground."""
+    return np.asarray(colours.min(axis=2) if np.median(colours) >= 100 else colours.max(axis=2))
 
 
 def against_ground(grey: Pixels) -> tuple[Floats, Floats]:
     """Each pixel's difference from the ground, signed so that ink is positive, and the noise."""
     count, height, width = grey.shape
     levels = grey.astype(np.float32)
-    if min(height, width) >= _ROOMY_SIDE:
+    if min(height, width) >= ROOMY_SIDE:
         for picture in levels:
             _even_out_light(picture)
     whole, border = (levels.reshape(count, -1).take(at, axis=1) for at in _voters(height, width))
@@ -57,10 +71,10 @@ def against_ground(grey: Pixels) -> tuple[Floats, Floats]:
     # The side of the ground that faces away from the ink holds nothing but noise.
     noise = 1.5 * np.where(light_ink, below, above)
     span = voters[:, -1] - voters[:, 0]
-    crowded = below + above > np.maximum(0.15 * span, 2 * _FAINTEST_INK)
+    crowded = below + above > np.maximum(0.15 * span, 2 * FAINTEST_INK)
     # A bold glyph without a margin takes most of the border's votes as well.
     two_toned = np.mean(2 * abs(whole - ground[:, None]) > span[:, None], axis=1) > 0.2
-    if (doubtful := two_toned & ~crowded & (span > 2 * _FAINTEST_INK)).any():
+    if (doubtful := two_toned & ~crowded & (span > 2 * FAINTEST_INK)).any():
         crowded[doubtful] = _is_cropped_glyph(apart[doubtful], span[doubtful])
     if crowded.any():
         ground[crowded], light_ink[crowded] = _crowded_ground(
@@ -122,11 +136,11 @@ def _is_cropped_glyph(apart: Floats, contrast: Floats) -> NDArray[np.bool_]:
 
 def clean_ink(levels: Floats, noise: Floats) -> Floats:
     """Ink from 0 to 1, with the grain of the paper and JPEG ripples removed. A blank is all 0."""
-    if min(levels.shape[1:]) >= _ROOMY_SIDE:
+    if min(levels.shape[1:]) >= ROOMY_SIDE:
         levels = _without_lone_pixels(levels)
     peak = levels.max(axis=(1, 2))
     floor = np.clip(4 * noise, 0.15 * peak, 0.5 * peak)
-    inked = peak >= np.clip(6 * noise, _FAINTEST_INK, 4 * _FAINTEST_INK)
+    inked = peak >= np.clip(6 * noise, FAINTEST_INK, 4 * FAINTEST_INK)
     gain = inked / np.maximum(peak - floor, 1)
     ink: Floats = np.maximum(levels - floor[:, None, None], 0) * gain[:, None, None]
     return ink
@@ -198,7 +212,7 @@ def _without_specks(ink: Floats) -> Floats:
 def _with_even_pressure(ink: Floats) -> Floats:
     """Strengthen the faint lines of large drawings. In small ones, greys carry the outline."""
     (top, bottom, _), (left, right, _) = _extent(ink.sum(axis=2)), _extent(ink.sum(axis=1))
-    gain = np.clip(np.maximum(bottom - top, right - left) / _ROOMY_SIDE, 1, 2)
+    gain = np.clip(np.maximum(bottom - top, right - left) / ROOMY_SIDE, 1, 2)
     return np.minimum(ink * gain[:, None, None], 1)
 
 

@@ -63,4 +63,5 @@ def _marks(random: np.random.Generator, channels: int) -> Pixels:
         if is_closed and random.random() < 0.15:
             pen.polygon(path, 0)
         pen.line(path, 0, width, "curve" if width > 3 and len(path) < 20 else None)
-    return np.repeat(np.asarray(picture)[..., None], channels, axis=2)
+    taken = random.uniform(0.2, 1, channels) if channels > 1 else 1
+    return np.asarray(255 - (255 - np.asarray(picture)[..., None]) * taken, np.uint8)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wirebrain.data.pictures.decoding import Picture, Pixels, decode, quiet_pillow
-from wirebrain.data.pictures.drawings import frame_drawings
+from wirebrain.data.pictures.drawings import ROOMY_SIDE, frame_drawings, grey_of_ink
+from wirebrain.data.pictures.paper import lack_margins, with_margin, without_paper
 from wirebrain.errors import FileError, OptionError, listing, suggestion
 
 KINDS = ("drawing", "photograph")
@@ -17,16 +19,37 @@ MAX_SIDE = 4096
 _INK_SIDE = 512  # Ink is looked for in a copy whose longer side is under twice this.
 _SMALL_DRAWING = 128 * 128  # pixels
 _CACHED_PIXELS = 200_000  # Drawings are framed in stacks that fit the processor's cache.
+_BATCH_PICTURES, _BATCH_BYTES = 1024, 2**24
+
+
+class Preparer(Protocol):
+    """What makes an array of one `shape` from any picture. `Preparation` describes the calls."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> type: ...
+    @property
+    def batch_size(self) -> int: ...
+    def begin(self, picture: Picture, name: str) -> NDArray[Any]: ...
+    def finish(self, begun: Sequence[NDArray[Any]]) -> NDArray[Any]: ...
+    def prepare_stack(self, stack: Pixels) -> NDArray[Any]: ...
+    def is_blank(self, prepared: NDArray[Any], /) -> NDArray[np.bool_]: ...
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Drawings are cropped to their ink, centred and scaled; photographs are resized whole."""
+    """Drawings are cropped to their ink, centred and scaled; photographs are resized whole.
+
+    Models from before `cleans_paper` learnt any lines and shadows as ink, and so must go on.
+    """
 
     kind: str
     height: int
     width: int
     channels: int = 1
+    cleans_paper: bool = True
+    dtype = np.uint8
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -38,11 +61,8 @@ class Preparation:
                 f"Height and width must be whole numbers from 1 to {MAX_SIDE:,}, "
                 f"not {self.height!r} and {self.width!r}."
             )
-        allowed = (1,) if self.kind == "drawing" else (1, 3)
-        if type(self.channels) is not int or self.channels not in allowed:
-            raise OptionError(
-                f"Drawings have 1 channel and photographs 1 or 3, not {self.channels!r}."
-            )
+        if type(self.channels) is not int or self.channels not in (1, 3):
+            raise OptionError(f"Pictures have 1 channel or 3, not {self.channels!r}.")
 
     def __str__(self) -> str:
         tone = "colour" if self.channels == 3 else "grey"
@@ -53,6 +73,11 @@ class Preparation:
         """(height, width, channels) of a prepared picture."""
         return self.height, self.width, self.channels
 
+    @property
+    def batch_size(self) -> int:
+        """How many pictures to prepare at a time."""
+        return min(_BATCH_PICTURES, 1 + _BATCH_BYTES // int(np.prod(self.shape)))
+
     def to_json(self) -> dict[str, Any]:
         """A plain dictionary for a model file."""
         return asdict(self)
@@ -62,10 +87,10 @@ class Preparation:
         """The inverse of `to_json`, trusting nothing."""
         names = [field.name for field in fields(cls)]
         damaged = "The model's picture settings are damaged."
-        if not isinstance(stored, dict) or set(stored) != set(names):
+        if not isinstance(stored, dict) or {*stored, "cleans_paper"} != set(names):
             raise FileError(f"{damaged} They must be exactly {listing(names)}.")
         try:
-            return cls(**stored)
+            return replace(cls(**stored), cleans_paper=stored.get("cleans_paper") is True)
         except OptionError as error:
             raise FileError(f"{damaged} {error}") from None
 
@@ -91,6 +116,11 @@ class Preparation:
             return np.array(resized).reshape(self.shape)
         factor = max(image.size) // max(_INK_SIDE, self.height, self.width)
         grey = np.asarray(image.reduce(max(factor, 1)))
+        if self.channels == 3:
+            colours, grey = grey, without_paper(grey_of_ink(grey))
+            return np.asarray(frame_drawings(grey[None], self.height, self.width, colours[None])[0])
+        if self.cleans_paper:
+            grey = without_paper(with_margin(grey))
         return grey if grey.size <= _SMALL_DRAWING else self._frame(grey[None])[0]
 
     def finish(self, begun: Sequence[Pixels]) -> Pixels:
@@ -113,8 +143,12 @@ class Preparation:
         _, height, width, channels = stack.shape
         if self.kind == "photograph" and stack.shape[1:] == self.shape:
             return stack
-        if self.kind == "drawing" and channels == 1 and max(height, width) < 2 * _INK_SIDE:
-            return self._frame(stack[..., 0])
+        is_grey_drawing = self.kind == "drawing" and channels == self.channels == 1
+        if is_grey_drawing and max(height, width) < ROOMY_SIDE:
+            framed = self._frame(stack[..., 0])
+            for row in np.flatnonzero(lack_margins(stack[..., 0])):
+                framed[row] = self.finish([self.begin(Image.fromarray(stack[row, ..., 0]))])[0]
+            return framed
         images = (Image.fromarray(one[..., 0] if channels == 1 else one) for one in stack)
         return self.finish([self.begin(image) for image in images])
 
@@ -129,4 +163,4 @@ class Preparation:
         step = 1 + _CACHED_PIXELS // (max(height, self.height) * max(width, self.width))
         parts = (grey[start : start + step] for start in range(0, count, step))
         framed = [frame_drawings(part, self.height, self.width) for part in parts]
-        return np.concatenate(framed)[..., None]
+        return np.concatenate(framed)

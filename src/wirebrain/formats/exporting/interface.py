@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wirebrain.data.pictures import read_unlabelled
+from wirebrain.data.pictures.features import AS_SEEN
 from wirebrain.data.tables import Column
 from wirebrain.data.tables.amounts import HOURS, MINUTES
 from wirebrain.data.tables.numerals import GAPS
@@ -15,7 +17,7 @@ from wirebrain.errors import FileError, OptionError, WiringError, listing
 from wirebrain.messages import Notify, option, warn
 from wirebrain.model.batch import Raw
 from wirebrain.model.kinds import Encoder
-from wirebrain.model.kinds.inputs import ColumnInputs, PixelInputs
+from wirebrain.model.kinds.inputs import ColumnInputs, PhotographInputs, PictureInputs
 from wirebrain.model.model import Model
 
 DATES = "days since 1970-01-01 UTC, with the time of day as a fraction"
@@ -61,6 +63,15 @@ def plan_and_weights(model: Model) -> tuple[Plan, Floats]:
     return plan, weights
 
 
+def no_room_for_network(form: str) -> OptionError:
+    return OptionError(
+        f"This model reads photographs through a pretrained network of 22 MB, which {form} cannot "
+        "hold. Save it as .brain or .onnx, or train a small net with "
+        + option("pretrained", "none")
+        + "."
+    )
+
+
 def steps_of(plan: Plan) -> list[Step]:
     return [Step(*row) for row in plan.steps.tolist()]
 
@@ -74,7 +85,7 @@ def unused_name(name: str, taken: Collection[str], ending: str = "_") -> str:
 def onnx_input_names(encoder: Encoder) -> list[str]:
     """The columns' names. ONNX forbids one that an output has, so that gets "_given"."""
     if not isinstance(encoder.inputs, ColumnInputs):
-        return ["pixels" if isinstance(encoder.inputs, PixelInputs) else "inputs"]
+        return ["pixels" if isinstance(encoder.inputs, PictureInputs) else "inputs"]
     outputs = set()
     for target, suffix in zip(encoder.targets, encoder.suffixes, strict=True):
         outputs.add(f"prediction{suffix}")
@@ -103,6 +114,11 @@ def onnx_inputs(
     model: Model, source: Any, *, notify: Notify = warn, **options: Any
 ) -> dict[str, NDArray[Any]]:
     """What the model's ONNX export takes for the rows or pictures of `source`, by name."""
+    if isinstance(model.encoder.inputs, PhotographInputs):  # its rows are features, not pixels
+        batches = list(read_unlabelled(source, AS_SEEN))
+        for notice in (notice for batch in batches for notice in batch.notices):
+            notify(notice)
+        return {"pixels": np.concatenate([batch.pixels for batch in batches])}
     raw, encoder = c_inputs(model, source, notify=notify, **options), model.encoder
     if not isinstance(encoder.inputs, ColumnInputs):
         return {onnx_input_names(encoder)[0]: raw}

@@ -21,6 +21,7 @@ from wirebrain.formats.xml.spelling import (
     escape,
     spell_numbers,
 )
+from wirebrain.model.kinds.inputs import PhotographInputs
 from wirebrain.model.model import Model
 
 _INDENT = "  "
@@ -33,6 +34,10 @@ def to_xml(model: Model) -> bytes:
     _check_limits(
         _BYTES_PER_WEIGHT * len(brain.weights) <= MOST_BYTES and len(brain.layers) <= MOST_LAYERS
     )
+    if not model.is_bare and isinstance(model.encoder.inputs, PhotographInputs):
+        from wirebrain.formats.exporting.interface import no_room_for_network
+
+        raise no_room_for_network("XML")
     extras, arrays = model.describe_extras()
     root = _add(
         None,

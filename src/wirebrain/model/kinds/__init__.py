@@ -1,34 +1,38 @@
 """Kinds of data: each owns its reading, recipe, net body, augmentation, grouping and search."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from wirebrain.brain.schema import Arrays
+from wirebrain.messages import Watch
 from wirebrain.model.kinds.base import Encoder, TrainingData
-from wirebrain.model.kinds.picture import PictureData, PictureEncoder
+from wirebrain.model.kinds.pictures import (
+    PhotographEncoder,
+    PixelEncoder,
+    are_pictures,
+    read_pictures,
+)
 from wirebrain.model.kinds.plain import PlainEncoder
 from wirebrain.model.kinds.table import TableData, TableEncoder
-from wirebrain.model.options import DATA, checked
+from wirebrain.model.options import TO_READ, checked
 
 __all__ = ["Encoder", "TrainingData", "encoder_from_json", "read_training_data"]
 
-
-class Kind(NamedTuple):
-    encoder: type[Encoder]
-    data: type[TrainingData] | None  # None if `wb.train` makes no such model
-
-
-# By the name in a saved file. A source is read as the first kind that recognises it.
-KINDS = {
-    "pictures": Kind(PictureEncoder, PictureData),
-    "table": Kind(TableEncoder, TableData),
-    "plain": Kind(PlainEncoder, None),
+# By the name in a saved file.
+KINDS: dict[str, type[Encoder]] = {
+    "pictures": PixelEncoder,
+    "photographs": PhotographEncoder,
+    "table": TableEncoder,
+    "plain": PlainEncoder,
 }
+# A source is read by the first that recognises it.
+READERS = (are_pictures, read_pictures), (TableData.recognises, TableData.read)
 
 
-def read_training_data(source: Any, **options: Any) -> TrainingData:
-    data = next(each.data for each in KINDS.values() if each.data and each.data.recognises(source))
-    return data.read(source, **data.applicable(checked(options, DATA, "wb.train")))
+def read_training_data(source: Any, watch: Watch | None = None, **options: Any) -> TrainingData:
+    read = next(read for recognises, read in READERS if recognises(source))
+    return read(source, watch, **checked(options, TO_READ, "wb.train"))
 
 
-def encoder_from_json(stored: Any) -> Encoder:
-    """The inverse of `Encoder.to_json`. Nonsense may raise Python's own lookup or type errors."""
-    return KINDS[stored["kind"]].encoder.from_json(stored)
+def encoder_from_json(stored: Any, arrays: Arrays) -> Encoder:
+    """The inverse of `to_json` and `to_arrays`. Nonsense may raise lookup or type errors."""
+    return KINDS[stored["kind"]].from_json(stored, arrays)

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -11,6 +11,7 @@ import numpy as np
 
 from wirebrain.brain import Brain, Layer
 from wirebrain.brain.learn.examples import Feed
+from wirebrain.brain.schema import Arrays
 from wirebrain.brain.sparse import Sparse
 from wirebrain.data.tables import Column
 from wirebrain.engine.arrays import Doubles2, Flags, Floats2, Indices
@@ -72,9 +73,13 @@ class Encoder(ABC):
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
+    def to_arrays(self) -> Arrays:
+        """What it stores that is too large for JSON."""
+        return {}
+
     @classmethod
     @abstractmethod
-    def from_json(cls, stored: Any) -> Self: ...
+    def from_json(cls, stored: Any, arrays: Arrays) -> Self: ...
 
     def describe_kept(self, raw: Raw) -> Any:
         """What stored rows need besides their array, as plain data."""
@@ -126,6 +131,8 @@ class Encoder(ABC):
     def with_targets(self, targets: Sequence[Head]) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), targets=tuple(targets))
+        for cached in ("spans", "suffixes"):
+            vars(twin).pop(cached, None)
         return twin
 
     def originals(self, raw: Raw) -> Indices:
@@ -171,10 +178,17 @@ class Encoder(ABC):
 
 
 class Key(NamedTuple):
-    """A number for each row by which to hold rows out, and the name of its column."""
+    """A number for each row by which to hold rows out, and the name of its column.
+
+    Groups that come from no column have a `noun` instead.
+    """
 
     name: str
     values: Numbers
+    noun: str = ""
+
+    def group(self, ending: str = "") -> str:
+        return self.noun + ending if self.noun else f'group{ending} of "{self.name}"'
 
 
 class Test(NamedTuple):
@@ -182,6 +196,18 @@ class Test(NamedTuple):
 
     how: str
     batch: Batch
+
+
+class Rival(NamedTuple):
+    """Another way to learn the same examples, worth a trial if the error is above `good_enough`.
+
+    `trial` reads them that way. If it reads only a sample, `whole` reads them all.
+    """
+
+    title: str
+    good_enough: float
+    trial: Callable[[], "TrainingData"]
+    whole: Callable[[], "TrainingData"] | None = None
 
 
 @dataclass(kw_only=True)
@@ -207,14 +233,7 @@ class TrainingData(ABC):
     entities: Key | None = None
     test: Test | None = None
     usable: Flags | None = None  # which of the labelled rows are in `batch`, if not all
-
-    @staticmethod
-    @abstractmethod
-    def recognises(source: Any) -> bool: ...
-
-    @classmethod
-    @abstractmethod
-    def read(cls, source: Any, **options: Any) -> Self: ...
+    rival: Rival | None = None
 
     @abstractmethod
     def recipe(self, **overrides: Any) -> Recipe:
@@ -244,8 +263,10 @@ class TrainingData(ABC):
 
     def select(self, rows: Indices) -> Self:
         keys: dict[str, Any] = {
-            name: Key(key.name, key.values[rows])
+            name: key._replace(values=key.values[rows])
             for name, key in vars(self).items()
             if isinstance(key, Key)
         }
-        return replace(self, batch=self.batch.select(rows), usable=None, test=None, **keys)
+        return replace(
+            self, batch=self.batch.select(rows), usable=None, test=None, rival=None, **keys
+        )

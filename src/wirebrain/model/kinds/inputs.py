@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from wirebrain.data.pretrained import Network
 from wirebrain.data.tables import Column
 from wirebrain.engine.arrays import Floats
 from wirebrain.model.batch import Numbers
+from wirebrain.model.kinds.familiarity import Familiarity
 
 
 class ColumnInputs(NamedTuple):
@@ -30,6 +32,21 @@ class PixelInputs(NamedTuple):
     about: str
 
 
+class PhotographInputs(NamedTuple):
+    """uint8 of this `shape`, and the inputs are (the network's features - centre) * scale.
+
+    Class probabilities are then evened out, by what `familiarity` says of the features.
+    """
+
+    shape: tuple[int, int, int]
+    network: Network
+    centre: Floats
+    scale: float
+    familiarity: Familiarity
+    about: str
+    are_ink: bool = False
+
+
 class NumberInputs(NamedTuple):
     """A float64 for each input, which is (value - centre) * scale."""
 
@@ -37,4 +54,5 @@ class NumberInputs(NamedTuple):
     scales: Numbers
 
 
-Inputs = ColumnInputs | PixelInputs | NumberInputs
+PictureInputs = PixelInputs | PhotographInputs
+Inputs = ColumnInputs | PixelInputs | PhotographInputs | NumberInputs

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from wirebrain.brain import Brain, Layer, checks
+from wirebrain.brain.schema import Arrays
 from wirebrain.data.tables import Column, Layout, ReadOptions, open_table, read_rows
 from wirebrain.data.tables.labels import name_key
 from wirebrain.data.tables.table import column_names
@@ -153,7 +154,7 @@ class PlainEncoder(Encoder):
         }
 
     @classmethod
-    def from_json(cls, stored: Any) -> Self:
+    def from_json(cls, stored: Any, arrays: Arrays) -> Self:
         names = stored_names(stored["names"])
         centres, scales = ([stored_number(n) for n in stored[key]] for key in ("centres", "scales"))
         if not len(names) == len(centres) == len(scales):

@@ -22,11 +22,12 @@ from wirebrain.errors import DataError, DivergedError, counted
 from wirebrain.messages import Notify, warn
 from wirebrain.model.batch import Numbers
 from wirebrain.model.evaluation import Evaluation, guesses_for
+from wirebrain.model.fit.contest import Contest
 from wirebrain.model.fit.weights import remembered_weights, weights_of
 from wirebrain.model.heads import Score
 from wirebrain.model.kinds import TrainingData
 from wirebrain.model.model import Model
-from wirebrain.model.options import RECIPE, TUNE, Options, among, checked
+from wirebrain.model.options import RECIPE, TRAIN, TUNE, Options, among, checked
 from wirebrain.model.recipe import Recipe
 from wirebrain.model.splits import SCORE_FOLDS, Split, Splitter
 from wirebrain.model.training import Interrupted, train, training_data
@@ -118,7 +119,7 @@ def tune(
     On Ctrl-C it raises `Interrupted`, with the best model so far, once there is one.
     """
     options = checked({"target": target, "task": task, "seed": seed, **options}, TUNE, "tune")
-    tuner = _Tuner(training_data(source, options, notify), options)
+    tuner = _Tuner(_without_rival(training_data(source, options, notify), options, notify), options)
     try:
         shared = tuner.data, tuner.splitter.weights
         with workers_for(shared, options.get("scheduler"), options.get("threads")) as workers:
@@ -130,6 +131,15 @@ def tune(
         if tuner.best_model is None:
             raise
         raise Interrupted(tuner.best_model) from None
+
+
+def _without_rival(data: TrainingData, options: Options, notify: Notify) -> TrainingData:
+    """The reading that `train` would choose."""
+    if data.rival:
+        contest = Contest(data, among(options, TRAIN.keys() - {"progress", "seconds"}))
+        contest.train(notify)
+        data = contest.run.data
+    return replace(data, rival=None)
 
 
 def final_and_folds(splitter: Splitter, seed: int) -> tuple[Split, list[Split]]:

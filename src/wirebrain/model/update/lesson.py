@@ -210,7 +210,8 @@ class Lesson:
 
         for _ in range(1 if self._is_as_asked else 1 + MOST_RETRIES):
             student.train([student.brain], [np.arange(len(new))], recipe)
-            tried = self._within(SURPRISE_DRIFT if surprise > SURPRISE else CORRECTION_DRIFT)
+            drift = SURPRISE_DRIFT if surprise > SURPRISE else CORRECTION_DRIFT
+            tried = self._within(math.inf if "epochs" in self._options else drift)
             if done := [each for each in tried[1:] or tried if followed(each) == len(new)]:
                 best = done[0]
                 break

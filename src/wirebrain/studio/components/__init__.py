@@ -49,6 +49,17 @@ class Pad(ui.element, component="pad.js"):
     """Paper to draw on. Event: drawn, with a PNG in base64. Method: clear."""
 
 
+class Viewfinder(ui.element, component="viewfinder.js"):
+    """What the camera sees. Event: failed, with the name of the browser's error.
+
+    With the prop `live`, also frame, with a JPEG in base64. Method: ready, after each.
+    """
+
+
+class Shutter(ui.element, component="shutter.js"):
+    """Event: frame, with a JPEG in base64, which repeats while it is held."""
+
+
 class HoldButton(ui.element, component="hold.js"):
     """Event: press, which repeats while it is held. Method: ready, after each."""
 

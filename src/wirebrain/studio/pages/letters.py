@@ -78,7 +78,7 @@ class LettersBench(Bench):
         self.lesson.odd_even = is_on
         self.news = (
             "Two new neurons read the letters' neurons. Train, and one fires for the odd letters, "
-            "the first, third and fifth, and one for the even."
+            "such as A, C and E, and one for the even."
             if is_on
             else "The odd/even neurons are gone. The letters keep what they learnt."
         )

@@ -84,6 +84,8 @@ class MultiplexerBench(Bench):
         if self.mode == "stored" != mode and self._was_taught_stored_cases:
             answers, self.own = self.lesson.answers(), STORED | self.own
             self.known = [each for each, lamps in self.own.items() if answers[each] == lamps]
+        if self.mode == "own" and self.by_hand != self.own.get(self.lesson.switches, DARK):
+            self._keep_case(self.by_hand)
         self.mode, self.by_hand = mode, self.own.get(self.lesson.switches, DARK)
 
     @property

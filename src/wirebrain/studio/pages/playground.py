@@ -122,9 +122,12 @@ class PlaygroundBench(Bench):
         self.upload, self.reading, self.table = upload, reading, table
         self.columns = table.likely_columns()
         self.change("source", "table")
+        self.game.reload()
 
     def set_column(self, index: int, name: str) -> None:
+        """A new question gets new weights, or the old answers would be saved under its name."""
         self.change("columns", [*self.columns[:index], name, *self.columns[index + 1 :]])
+        self.game.reload()
 
 
 def show(view: View, bench: PlaygroundBench) -> None:

@@ -8,8 +8,14 @@ import numpy as np
 from wirebrain.data.tables import Column
 from wirebrain.engine.features import SOFT_LIMIT, Feature
 from wirebrain.formats.exporting.c.text import Header, floats, identifier, literal
-from wirebrain.formats.exporting.interface import GAP_WORDS, about_value
-from wirebrain.model.kinds.inputs import ColumnInputs, Inputs, NumberInputs, PixelInputs
+from wirebrain.formats.exporting.interface import GAP_WORDS, about_value, no_room_for_network
+from wirebrain.model.kinds.inputs import (
+    ColumnInputs,
+    Inputs,
+    NumberInputs,
+    PhotographInputs,
+    PixelInputs,
+)
 
 LONGEST_NAME = 40
 CATEGORIES_SHOWN = 8
@@ -96,6 +102,8 @@ def add_encoder(header: Header, inputs: Inputs) -> tuple[str, str]:
             ground, gain = floats([inputs.ground, inputs.gain])
             header.define(_PIXELS, ground=ground, gain=gain)
             return "const uint8_t *pixels", f"`pixels` holds {inputs.about}."
+        case PhotographInputs():
+            raise no_room_for_network("a C header")
         case NumberInputs():
             header.records("scaling", {}, {"centre": inputs.centres, "scale": inputs.scales})
             header.define(_SCALED)

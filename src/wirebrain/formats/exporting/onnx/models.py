@@ -10,11 +10,12 @@ from wirebrain.engine.plan import Plan
 from wirebrain.formats.exporting.interface import onnx_input_names, plan_and_weights
 from wirebrain.formats.exporting.onnx.brains import add_thought
 from wirebrain.formats.exporting.onnx.graph import Graph
+from wirebrain.formats.exporting.onnx.photographs import add_features, tempered
 from wirebrain.formats.exporting.onnx.tables import add_table
 from wirebrain.model.heads import ClassHead, NumberHead
 from wirebrain.model.heads.number import LARGEST_POWER
 from wirebrain.model.kinds import Encoder
-from wirebrain.model.kinds.inputs import ColumnInputs, NumberInputs, PixelInputs
+from wirebrain.model.kinds.inputs import ColumnInputs, NumberInputs, PhotographInputs, PixelInputs
 from wirebrain.model.model import Model
 
 
@@ -33,6 +34,8 @@ def graph_of(model: Model) -> Graph:
     slots = np.arange(plan.slots - plan.outputs, plan.slots)
     for target, span, suffix in zip(encoder.targets, encoder.spans, encoder.suffixes, strict=True):
         outputs = frame.read(slots[span])
+        if isinstance(encoder.inputs, PhotographInputs):
+            outputs = tempered(graph, encoder.inputs.familiarity, values, outputs, target.width)
         if isinstance(target, ClassHead):
             _add_choice(graph, outputs, target.classes, suffix, has_ink)
         elif isinstance(target, NumberHead):
@@ -60,7 +63,7 @@ def _bare_graph(plan: Plan, weights: Floats) -> Graph:
 
 
 def _add_inputs(graph: Graph, encoder: Encoder) -> tuple[str, str]:
-    """The rows as given, and the brain's inputs."""
+    """The rows as the encoder reads them, and the brain's inputs."""
     names, inputs = onnx_input_names(encoder), encoder.inputs
     match inputs:
         case ColumnInputs():
@@ -71,6 +74,12 @@ def _add_inputs(graph: Graph, encoder: Encoder) -> tuple[str, str]:
             )
             levels = graph.reshape(graph.cast(pixels, np.float32), encoder.width)
             return pixels, graph("Mul", graph("Sub", levels, inputs.ground), inputs.gain)
+        case PhotographInputs():
+            pixels = graph.input(
+                names[0], np.uint8, inputs.shape, f"Each row holds {inputs.about}."
+            )
+            features = add_features(graph, inputs.network, pixels)
+            return features, graph("Mul", graph("Sub", features, inputs.centre), inputs.scale)
         case NumberInputs():
             values = graph.input(names[0], np.float64, [encoder.width], "In the data's units.")
             scaled = graph("Mul", graph("Sub", values, inputs.centres), inputs.scales)

@@ -14,7 +14,7 @@ from wirebrain.data.tables.numerals import parse_number
 from wirebrain.data.tables.targets import is_named_as_class
 from wirebrain.engine.arrays import Indices
 from wirebrain.errors import OptionError, counted
-from wirebrain.messages import option
+from wirebrain.messages import Watch, option
 from wirebrain.model.batch import Batch
 from wirebrain.model.kinds.base import Encoder, Key, TrainingData
 from wirebrain.model.kinds.table.clocks import runs_forward
@@ -24,7 +24,7 @@ from wirebrain.model.kinds.table.fitting import CrossFitted, fitted_encoder
 from wirebrain.model.kinds.table.leaks import MOST_TARGETS, giveaways, is_sum
 from wirebrain.model.kinds.table.relevance import SILENT, text_gains
 from wirebrain.model.kinds.table.slips import wild_rows
-from wirebrain.model.options import COLUMNS, TABLE_FILE, among
+from wirebrain.model.options import COLUMNS, DATA, TABLE_FILE, among
 from wirebrain.model.recipe import Recipe
 
 
@@ -44,7 +44,8 @@ class TableData(TrainingData):
         return True
 
     @classmethod
-    def read(cls, source: Any, **options: Any) -> Self:
+    def read(cls, source: Any, watch: Watch | None, **options: Any) -> Self:
+        options = among(cls.applicable(options), DATA)
         by_time, by_group = options.get("by_time"), options.get("by_group")
         if by_time is not None and by_group is not None:
             raise OptionError("Hold out by time or by group, not both.")

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from wirebrain.brain import Brain, Layer
+from wirebrain.brain.schema import Arrays
 from wirebrain.brain.sparse import Sparse
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, extend, read_rows
 from wirebrain.data.tables.texts import Text, keyed, texts_of, with_texts
@@ -308,7 +309,7 @@ class TableEncoder(Encoder):
         }
 
     @classmethod
-    def from_json(cls, stored: Any) -> Self:
+    def from_json(cls, stored: Any, arrays: Arrays) -> Self:
         layout = Layout.from_json(stored["layout"])
         scalings = zip(layout.targets, stored["scalings"], strict=True)
         targets = [head_of(column).scaled_by(*scaling) for column, scaling in scalings]

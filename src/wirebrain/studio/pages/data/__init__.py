@@ -1,4 +1,4 @@
-"""Your data: from a table, pictures or drawings to a model that can be tried and corrected."""
+"""Your data: from a table, pictures or a camera to a model that can be tried and corrected."""
 
 from functools import partial
 
@@ -8,8 +8,9 @@ from wirebrain.studio.components import Curves, Drop
 from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data import sources
 from wirebrain.studio.pages.data.bench import DataBench
+from wirebrain.studio.pages.data.camera import Camera
 from wirebrain.studio.pages.data.classes_card import classes_card
-from wirebrain.studio.pages.data.jobs import BEFORE, Result
+from wirebrain.studio.pages.data.jobs import Result, was_corrected
 from wirebrain.studio.pages.data.table_card import table_card
 from wirebrain.studio.pages.data.trying import Trial
 from wirebrain.studio.parts import box, button, card, text
@@ -19,21 +20,25 @@ BENCH = DataBench
 
 
 def show(view: View, bench: DataBench) -> None:
+    camera = Camera(view)
+
     def is_empty() -> bool:
         return not (bench.has_data or bench.result)
 
     with view.only_if(box("card"), is_empty):
-        sources.welcome(view, bench)
+        sources.welcome(view, bench, camera)
     with view.only_if(box("columns steps"), lambda: not is_empty()):
         with card("1 · Data"):
-            view.part(lambda: (bench.reading, bool(bench.classes)), lambda: _data(view, bench))
+            view.part(
+                lambda: (bench.reading, bool(bench.classes)), lambda: _data(view, bench, camera)
+            )
         with card("2 · Train"):
             _training(view, bench)
         with card("3 · Try"):
-            Trial(view, bench).show()
+            Trial(view, bench, camera).show()
 
 
-def _data(view: View, bench: DataBench) -> None:
+def _data(view: View, bench: DataBench, camera: Camera) -> None:
     async def start_over() -> None:
         if await view.may_replace("An empty page"):
             with bench.changing():
@@ -42,7 +47,7 @@ def _data(view: View, bench: DataBench) -> None:
     if bench.reading:
         table_card(view, bench, bench.reading)
     elif bench.classes:
-        classes_card(view, bench)
+        classes_card(view, bench, camera)
     else:
         text(
             "This model was opened without its data. To correct it or to train it again, drop the "
@@ -73,11 +78,11 @@ def _training(view: View, bench: DataBench) -> None:
     view.only_if(train, lambda: not bench.job and bench.has_data)
     with view.only_if(box("stack"), lambda: bench.job is not None):
         view.button("Stop", bench.stop, "stop", edits=False)
-        view.text(lambda: f"{bench.job.title}: {bench.job.done:.0%}" if bench.job else "", "muted")
+        view.text(lambda: "{}: {:.0%}".format(*bench.job.stage) if bench.job else "", "muted")
         meter = box("meter").props("role=progressbar aria-label=Progress")
         view.watch(
             meter,
-            lambda: bench.job.done if bench.job else 0,
+            lambda: bench.job.stage[1] if bench.job else 0,
             lambda done: meter.style(f"--share: {done:.1%}"),
         )
     stale = text("The data has changed since this model was made. Train again.", "notice")
@@ -116,8 +121,7 @@ def _result(view: View, bench: DataBench) -> None:
 
 def _report(view: View, bench: DataBench, result: Result) -> None:
     with view.dialog("Report", "wide") as dialog:
-        summary = result.model.summary
-        if summary and any(score.how.endswith(BEFORE) for score in summary.scores):
+        if was_corrected(result.model):
             text("This is about the model as it was trained, before any corrections.", "hint")
         box("report", "iframe").props.update(srcdoc=result.report, sandbox="", title="Report")
         with box("row end"):

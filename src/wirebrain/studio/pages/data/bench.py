@@ -10,24 +10,31 @@ from typing import Any
 from nicegui import background_tasks
 
 from wirebrain import formats
+from wirebrain.data.folders import Packed
 from wirebrain.data.tables import open_table
 from wirebrain.data.tables.labels import Vocabulary
 from wirebrain.errors import DataError, WirebrainError, WiringError, counted
 from wirebrain.messages import message_of
 from wirebrain.model.kinds import read_training_data
+from wirebrain.model.kinds.pictures.bursts import NAMED_BURST
 from wirebrain.model.model import Model
 from wirebrain.model.training import train
+from wirebrain.studio import launch
 from wirebrain.studio.bench import UNFORESEEN, Bench
 from wirebrain.studio.components import Upload
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
-from wirebrain.studio.pages.data.jobs import Job, Result, learn, report_of
-from wirebrain.studio.pages.data.uploads import Reading, read_table
+from wirebrain.studio.pages.data.jobs import TRAINING, Job, Result, learn, report_of, was_corrected
+from wirebrain.studio.pages.data.uploads import Reading, as_source, read_table
 from wirebrain.studio.reading_options import read_options
 from wirebrain.studio.store import State
 
 Row = dict[str, Any]
-TRAINING = "Training"
+SMALL_NET = "small"  # as a `picture_kind`
+UNLISTED = (
+    "The last model had learnt corrections that are not in this data, so this one lacks them. "
+    "Undo brings that model back."
+)
 
 
 def key_of(content: bytes) -> str:
@@ -187,10 +194,19 @@ class DataBench(Bench):
     def files_of(self, name: str) -> list[Upload]:
         return [(self.file_names.get(key, ""), self.pictures[key]) for key in self.classes[name]]
 
-    def by_class(self) -> dict[str, list[bytes]]:
+    def by_class(self) -> dict[str, list[bytes | Packed]]:
         return {
-            name: [self.pictures[k] for k in keys] for name, keys in self.classes.items() if keys
+            name: list(itertools.starmap(as_source, self.files_of(name)))
+            for name, keys in self.classes.items()
+            if keys
         }
+
+    def _picture_options(self) -> dict[str, Any]:
+        if self.picture_kind == SMALL_NET:
+            return {"pictures": "photograph", "pretrained": "none"}
+        has_frames = any(NAMED_BURST.search(self.file_names.get(key, "")) for key in self.pictures)
+        kind = self.picture_kind or ("photograph" if has_frames else None)
+        return {"pictures": kind, "pretrained": launch.pretrained}
 
     # Corrections
 
@@ -241,15 +257,19 @@ class DataBench(Bench):
         if self.job:  # a double click
             return
         reading, pictures, corrections = self.reading, self.by_class(), self.corrections
-        kind, insists = self.picture_kind, self.question in self._insisted
+        options, insists = self._picture_options(), self.question in self._insisted
         if reading and not reading.data:
             raise DataError(reading.problem or "First choose the column to predict.")
         if not reading and len(pictures) < 2:
             raise DataError("Give examples of at least two classes first. Five of each is a start.")
         empty = [name for name, keys in self.classes.items() if not keys]
+        loses_corrections = (
+            reading and not corrections and self.result and was_corrected(self.result.model)
+        )
 
         def work(job: Job) -> Result:
-            data = (reading and reading.data) or read_training_data(pictures, pictures=kind)
+            data = (reading and reading.data) or read_training_data(pictures, job.watch, **options)
+            job.notices += [UNLISTED] if loses_corrections else []
             if not reading:  # a table's card shows its own
                 job.notices += [
                     f'"{name}" has no pictures, so it is no answer yet.' for name in empty
@@ -271,6 +291,7 @@ class DataBench(Bench):
         with self.store.as_file(*reading.upload) as old:
             table = open_table(old, read_options(reading.choices))
             learn(model, rows, table, job, insists=insists)
+        job.notices[:] = [each for each in job.notices if not each.startswith(f"{table.name}, ")]
 
     def correct(self, example: Row | Upload, answer: str, *, insists: bool = False) -> None:
         """Learn one more example, while rehearsing all the data."""

@@ -10,14 +10,25 @@ from wirebrain.errors import DataError
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data import uploads
-from wirebrain.studio.pages.data.bench import DataBench
+from wirebrain.studio.pages.data.bench import SMALL_NET, DataBench
+from wirebrain.studio.pages.data.camera import Camera
 from wirebrain.studio.pages.data.sources import Easel
 from wirebrain.studio.parts import box, button, text
 from wirebrain.studio.view import View
 from wirebrain.studio.wording import CONTROLS
 
 CLASSES_AT_ONCE, THUMBNAILS, PICTURES_AT_ONCE = 40, 5, 32
-KINDS = {"guess": "guess", "drawing": "drawings: shape alone", "photograph": "photographs"}
+KINDS = {
+    "guess": "guess",
+    "drawing": "drawings: shape alone",
+    "photograph": "photographs",
+    SMALL_NET: "photographs: a small net",
+}
+HOW_TO_DRAW = "Draw an example, then add it to its class. Five of each is a good start."
+HOW_TO_RECORD = (
+    "Hold a class's button while you move its thing about. Record each class two or three times, "
+    "in other places or light, to get a score. Frames stay on this computer."
+)
 
 
 def _image(bench: DataBench, key: str) -> None:
@@ -75,7 +86,7 @@ def browse(view: View, bench: DataBench, name: str) -> None:
             button("Close", dialog.close, kind="primary")
 
 
-def _group(view: View, bench: DataBench, easel: Easel, index: int) -> None:
+def _group(view: View, bench: DataBench, easel: Easel, camera: Camera, index: int) -> None:
     def name() -> str:
         return list(bench.classes)[index]
 
@@ -112,11 +123,14 @@ def _group(view: View, bench: DataBench, easel: Easel, index: int) -> None:
             )
         view.part(lambda: (name(), bench.classes[name()][-THUMBNAILS:]), thumbnails)
         with box("row tight"):
-            view.button("Add the drawing", add_drawing, "add")
+            if camera.is_on:
+                camera.shutter(lambda frame: bench.add_pictures(name(), [frame]))
+            else:
+                view.button("Add the drawing", add_drawing, "add")
             files_from(view, Drop("Pictures", many=True, icon="o_image"), add_files)
 
 
-def classes_card(view: View, bench: DataBench) -> None:
+def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
     wanted = 0
 
     def turn(first: int) -> None:
@@ -144,21 +158,28 @@ def classes_card(view: View, bench: DataBench) -> None:
 
     def groups() -> None:
         for index in range(len(bench.classes))[first() :][:CLASSES_AT_ONCE]:
-            _group(view, bench, easel, index)
+            _group(view, bench, easel, camera, index)
         _pager(view, "classes", first(), CLASSES_AT_ONCE, len(bench.classes), turn)
 
     def set_kind(kind: str) -> None:
         bench.picture_kind = None if kind == "guess" else kind
 
+    def tools() -> None:
+        if camera.is_on:
+            camera.viewfinder()
+        text(HOW_TO_RECORD if camera.is_on else HOW_TO_DRAW, "hint")
+        with box("row apart"):
+            if not camera.is_on:
+                view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
+            view.button("New class", add_class, "add", "quiet")
+            camera.switch()
+
     with box("collect"):
         with box("stack"):
-            easel = Easel(view)
-            text("Draw an example, then add it to its class. Five of each is a good start.", "hint")
-            with box("row apart"):
-                view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
-                view.button("New class", add_class, "add", "quiet")
-            view.select(
-                CONTROLS["pictures"], KINDS, lambda: bench.picture_kind or "guess", set_kind
-            )
-            view.button("Download the pictures", download, "download", "quiet", edits=False)
-        view.part(lambda: (len(bench.classes), first()), groups, "stack classes")
+            with view.only_if(box("stack"), lambda: not camera.is_on):
+                easel = Easel(view)
+            view.part(lambda: camera.is_on, tools)
+        view.part(lambda: (len(bench.classes), first(), camera.is_on), groups, "stack classes")
+    with box("row even"):
+        view.select(CONTROLS["pictures"], KINDS, lambda: bench.picture_kind or "guess", set_kind)
+        view.button("Download the pictures", download, "download", "quiet", edits=False)

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from wirebrain import formats
 from wirebrain.brain import Progress
+from wirebrain.errors import StoppedError
 from wirebrain.model.heads import Score
 from wirebrain.model.model import Model
 from wirebrain.studio.wording import for_page
 
+TRAINING = "Training"
 BEFORE = ", before any corrections"
 INSISTING_EPOCHS = 100
 
@@ -24,8 +26,22 @@ class Job:
     is_stopped: bool = False
     stopped_at: float | None = None  # if training heard of the stop before its end
     _epochs: int = 0
+    _reading: tuple[str, float] | None = None
+
+    @property
+    def stage(self) -> tuple[str, float]:
+        """What it is doing, and how far that has got."""
+        return self._reading or (self.title, self.done)
+
+    def watch(self, title: str, share: float) -> None:
+        if self.is_stopped:
+            raise StoppedError("Stopped. Nothing has changed.")
+        self._reading = title, share
 
     def hear(self, progress: Progress) -> bool:
+        self._reading = None
+        if self.title == TRAINING and progress.done < self.done - 0.5:  # a rival's run
+            self.done, self.losses, self.held_out_losses, self._epochs = 0.0, [], [], 0
         self._epochs = self._epochs or progress.epochs
         if progress.done >= self.done:  # a correction may take several runs
             self.done, epoch = progress.done, progress.done * self._epochs
@@ -71,6 +87,10 @@ def learn(model: Model, new: object, old: object, job: Job, *, insists: bool) ->
     job.notices.append(str(replace(learnt, before=[], after=[])))
     if model.summary:
         model.summary.scores = [_before_corrections(each) for each in scores]
+
+
+def was_corrected(model: Model) -> bool:
+    return bool(model.summary and any(each.how.endswith(BEFORE) for each in model.summary.scores))
 
 
 def _before_corrections(score: Score) -> Score:

@@ -10,6 +10,7 @@ from wirebrain.studio.components import Drop, Pad, Upload
 from wirebrain.studio.controls import files_from, open_model, read_model
 from wirebrain.studio.pages.data import uploads
 from wirebrain.studio.pages.data.bench import DataBench
+from wirebrain.studio.pages.data.camera import Camera
 from wirebrain.studio.pages.data.uploads import Reading
 from wirebrain.studio.parts import box
 from wirebrain.studio.reading_options import Choices, read_or_ask
@@ -40,6 +41,7 @@ async def take_files(view: View, bench: DataBench, files: list[Upload]) -> None:
             return
     else:
         classes, notice = await asyncio.to_thread(uploads.by_class, files)
+        classes = uploads.with_names_of(opened.model.targets[0].classes if opened else (), classes)
     goes_on = opened is not None and await asyncio.to_thread(
         _are_its_data, bench, opened.model, reading, classes
     )
@@ -51,8 +53,10 @@ async def take_files(view: View, bench: DataBench, files: list[Upload]) -> None:
         with bench.changing():
             bench.clear(name.partition("/")[0])
             _put(bench, reading, classes)
+        if opened:
+            notice += " The model did not learn from this data, so it is closed. Undo reopens it."
     if notice:
-        view.complain(notice)
+        view.complain(notice.strip())
 
 
 def _are_its_data(
@@ -68,9 +72,10 @@ def _put(bench: DataBench, reading: Reading | None, classes: dict[str, list[Uplo
         bench.add_pictures(*each)
 
 
-def welcome(view: View, bench: DataBench) -> None:
-    def draw() -> None:
-        bench.clear("drawings")
+def welcome(view: View, bench: DataBench, camera: Camera) -> None:
+    def begin(with_camera: bool) -> None:
+        camera.is_on = with_camera
+        bench.clear("camera" if with_camera else "drawings")
         bench.add_class()
         bench.add_class()
 
@@ -84,7 +89,8 @@ def welcome(view: View, bench: DataBench) -> None:
     drop = Drop("Drop a table or a folder of pictures", hint, many=True).classes("welcome")
     files_from(view, drop.props("anywhere"), partial(take_files, view, bench))
     with box("row centred"):
-        view.button("Draw your own classes", draw, "gesture")
+        view.button("Draw your own classes", partial(begin, False), "gesture")
+        view.button("Use the camera", partial(begin, True), "o_photo_camera")
         view.button("Try a sample table", sample, "o_table_chart", edits=False)
 
 

@@ -1,5 +1,6 @@
 """The last card: the model's answer to a row or a picture, and the way to correct it."""
 
+import asyncio
 from functools import partial
 from typing import Any
 
@@ -9,22 +10,22 @@ from nicegui import ui
 from wirebrain.data.tables import Column
 from wirebrain.data.tables.cells import spell
 from wirebrain.data.tables.texts import texts_of
-from wirebrain.errors import DataError, WirebrainError, counted
-from wirebrain.messages import message_of
-from wirebrain.model.heads import NumberHead
-from wirebrain.model.kinds.inputs import PixelInputs
+from wirebrain.errors import DataError, counted
+from wirebrain.model.kinds.inputs import PictureInputs
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.controls import files_from
-from wirebrain.studio.pages.data.answers import INTERVAL, answer_files
+from wirebrain.studio.pages.data.answers import answer_files
 from wirebrain.studio.pages.data.bench import DataBench, Row
+from wirebrain.studio.pages.data.camera import Camera
 from wirebrain.studio.pages.data.sources import Easel, is_model, take_files
 from wirebrain.studio.pages.data.uploads import is_picture, thumbnail
+from wirebrain.studio.pages.data.verdict import MOST_TARGETS, Verdict, verdict_on
 from wirebrain.studio.parts import box, text
 from wirebrain.studio.view import View, select
-from wirebrain.studio.wording import CONTROLS, for_page
+from wirebrain.studio.wording import CONTROLS
 
-MOST_FIELDS, MOST_CHANCES, MOST_TARGETS, MOST_CHIPS = 100, 4, 6, 8
+MOST_FIELDS, MOST_CHANCES, MOST_CHIPS = 100, 4, 8
 SECONDS_A_DAY = 86_400
 
 
@@ -48,16 +49,25 @@ def _inputs(columns: tuple[Column, ...]) -> list[Column]:
 class Trial:
     """What a tab is trying out. It outlasts the model, so that a correction shows its effect."""
 
-    def __init__(self, view: View, bench: DataBench) -> None:
-        self.view, self.bench = view, bench
+    def __init__(self, view: View, bench: DataBench, camera: Camera) -> None:
+        self.view, self.bench, self.camera = view, bench, camera
         self.example: Row | Upload | None = None
         self._asked: object = None  # what the example belongs to
-        self._row_number = 0
+        self._row_number = self._frames = self._frame_shown = 0
+        self._made_for = ""  # the question that the model answers, whatever is asked since
 
     def show(self) -> None:
         def key() -> object:
             encoder = self.bench.result and self.bench.result.model.encoder
-            return encoder and (self._subject(), [c.categories for c in _inputs(encoder.columns)])
+            if not encoder:
+                return None
+            if not encoder.columns:
+                return self._subject(), self.camera.is_on
+            return (
+                self._subject(),
+                self.bench.is_stale,
+                [c.categories for c in _inputs(encoder.columns)],
+            )
 
         self.view.part(key, self._build)
 
@@ -65,7 +75,8 @@ class Trial:
         """While this stays the same, so can the example that is being tried."""
         encoder, bench = self._model.encoder, self.bench
         columns = [(c.name, c.kind, c.role) for c in encoder.columns]
-        return encoder.about, columns, bench.name, "" if bench.is_stale else bench.question
+        self._made_for = self._made_for if bench.is_stale else bench.question
+        return encoder.about, columns, bench.name, self._made_for
 
     @property
     def _model(self) -> Model:
@@ -77,7 +88,7 @@ class Trial:
             text("Once there is a model, try it here and correct its mistakes.", "empty")
             return
         encoder = self._model.encoder
-        if isinstance(encoder.inputs, PixelInputs):
+        if isinstance(encoder.inputs, PictureInputs):
             self._picture(encoder.inputs.are_ink)
             self._answer()
         else:
@@ -87,7 +98,7 @@ class Trial:
             self._form(_inputs(encoder.columns), earlier if is_same else None)  # type: ignore[arg-type]
         self.view.part(lambda: self._model.targets[0].classes, self._correction)
         self.view.part(lambda: list(self.bench.corrections), self._corrections, "stack corrections")
-        many = "pictures" if isinstance(encoder.inputs, PixelInputs) else "a file of rows"
+        many = "pictures" if isinstance(encoder.inputs, PictureInputs) else "a file of rows"
         drop = Drop(f"Answer {many}", many=True, icon="o_checklist").props("card")
         drop.props["folders"] = many == "pictures"
         files_from(self.view, drop, self._take)
@@ -97,6 +108,8 @@ class Trial:
         if is_model(files):
             await take_files(self.view, self.bench, files)
         elif not self._model.encoder.columns and len(files) == 1 and is_picture(files[0][1]):
+            self.camera.is_on = False
+            self.view.refresh()
             self._try_picture(files[0])
         else:
             await answer_files(self.view, self._model, files)
@@ -116,14 +129,26 @@ class Trial:
             shown.visible = False
             self._put(("", easel.picture) if easel and easel.picture else None)
 
-        easel = Easel(self.view, drawn) if is_drawing else None
-        with box("row apart thumbs"):
+        easel = Easel(self.view, drawn) if is_drawing and not self.camera.is_on else None
+        if self.camera.is_on:
+            self.camera.viewfinder(self._answer_frame)
+        with box("row apart"):
             if easel:
                 self.view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
-            shown = box(tag="img").props('alt="The picture being tried"')
+            shown = box("thumb", "img").props('alt="The picture being tried"')
             shown.visible = False
             files_from(self.view, Drop("Try a picture", many=True, icon="o_image"), self._take)
+            self.camera.switch()
         self._try_picture = take
+
+    async def _answer_frame(self, frame: Upload) -> None:
+        if self.bench.job or not self.bench.result:
+            return
+        self._frames = number = self._frames + 1
+        verdict = await asyncio.to_thread(verdict_on, self._model, frame[1])
+        if self.camera.is_on and number > self._frame_shown and not self._headline.is_deleted:
+            self.example, self._frame_shown = frame, number
+            self._show(verdict)
 
     def _form(self, inputs: list[Column], earlier: Row | None) -> None:
         row: Row = dict(earlier or dict.fromkeys(column.name for column in inputs))
@@ -161,9 +186,13 @@ class Trial:
             is_filling = False
             self._put(dict(row))
 
+        def next_row() -> None:
+            fill()
+            self.view.refresh()
+
         with box("row even"):
             truth = text("", "hint")
-            another = self.view.button("Another row", fill, "o_casino", "quiet", edits=False)
+            another = self.view.button("Another row", next_row, "o_casino", "quiet", edits=False)
             another.visible = self.bench.reading is not None and not self.bench.is_stale
         with box("fields scroll form"):
             for column in inputs[:MOST_FIELDS]:
@@ -190,7 +219,7 @@ class Trial:
     def _answer(self) -> None:
         self.view.text(self._question, "muted question")
         self._headline = text("", "headline").props("data-testid=answer role=status")
-        self._remark = text("", "hint")
+        self._remark = text("", "hint remark")
         self._chances = []
         with box("stack chances"):
             for _ in range(MOST_CHANCES):
@@ -199,34 +228,17 @@ class Trial:
         self.view.watch(self._headline, lambda: self.bench.result, lambda _: self._predict())
 
     def _predict(self) -> None:
-        headline, remarks, chances = "", list[str](), list[tuple[float, str]]()
-        if self.example is not None:
-            try:
-                example, targets = self.example, self._model.targets
-                has_range = (
-                    isinstance(targets[0], NumberHead) and targets[0].ranges and not targets[1:]
-                )
-                answer = self._model.predict(
-                    [example if isinstance(example, dict) else example[1]],
-                    probabilities=True,
-                    interval=INTERVAL if has_range else None,
-                    notify=remarks.append,
-                ).iloc[0]
-                if has_range:
-                    low, high = (_spoken(answer[end]) for end in ("lower", "upper"))
-                    remarks.insert(0, f"Nine times in ten, the truth lies from {low} to {high}.")
-                said = [
-                    answer[f"prediction_{t.name}" if targets[1:] else "prediction"]
-                    for t in targets[:MOST_TARGETS]
-                ]
-                headline = ", ".join(map(_spoken, said))
-                if len(targets) == 1:
-                    chances = [(answer[f"probability_{name}"], name) for name in targets[0].classes]
-            except WirebrainError as error:
-                remarks = [message_of(error)]
-        self._headline.text, self._remark.text = headline, " ".join(map(for_page, remarks))
-        self._remark.visible = bool(remarks)
-        chances.sort(reverse=True)
+        example = self.example
+        if isinstance(example, tuple):
+            self._show(verdict_on(self._model, example[1]))
+        elif example and any(value not in (None, "", []) for value in example.values()):
+            self._show(verdict_on(self._model, example))
+        else:
+            self._show(Verdict("", "", []))
+
+    def _show(self, verdict: Verdict) -> None:
+        self._headline.text, self._remark.text, chances = verdict
+        self._remark.visible = bool(verdict.remark) or self.camera.is_on  # which keeps its room
         for index, (line, name, meter, figure) in enumerate(self._chances):
             line.visible = index < len(chances)
             if line.visible:
@@ -264,7 +276,7 @@ class Trial:
         )
         insist.visible = not target.classes
         self.view.watch(learn, lambda: not self.bench.job, learn.set_enabled)
-        self.view.watch(right, lambda: self.bench.result, empty)
+        self.view.watch(right, lambda: (self.bench.result, self._row_number), empty)
 
     def _corrections(self) -> None:
         name = self._model.targets[0].name if not self.bench.target else self.bench.target[0]
@@ -277,9 +289,3 @@ class Trial:
                 said.props["title"] = said.text
                 remove = partial(self.bench.remove_correction, row)
                 self.view.button("Remove the correction", remove, "close", "icon")
-
-
-def _spoken(answer: Any) -> str:
-    if isinstance(answer, float):
-        return "None of these" if np.isnan(answer) else f"{answer:,.6g}"
-    return "None of these" if answer is None else str(answer)

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
@@ -13,8 +14,8 @@ from PIL import Image
 
 from wirebrain.data.folders import ZIP_MARKS, Packed, children, open_zip, walk
 from wirebrain.data.pictures import open_picture
+from wirebrain.data.pictures.labelled import labelled_entries
 from wirebrain.data.pictures.lists import list_in_folder
-from wirebrain.data.pictures.reading import labelled_entries
 from wirebrain.data.pictures.sources import is_picture_folder, named_as_picture
 from wirebrain.data.pictures.splits import parts_of
 from wirebrain.data.tables import NoTargetError, open_table
@@ -120,6 +121,15 @@ def as_packed(files: list[Upload]) -> Packed | None:
     return open_zip(name, io.BytesIO(content), len(content)) if content[:4] in ZIP_MARKS else None
 
 
+def as_source(name: str, picture: bytes) -> bytes | Packed:
+    """For training, under its file's name if it has one."""
+    return (
+        Packed(name, name, partial(bytes, picture), len(picture))
+        if named_as_picture(name)
+        else picture
+    )
+
+
 def as_table(files: list[Upload]) -> Upload | None:
     """The one file to read as a table, unless these are pictures. Several make a zip file."""
     folder = as_packed(files)
@@ -180,6 +190,17 @@ def _unused(name: str, taken: set[str], suffix: str = "") -> str:
     names = (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix for n in itertools.count(1))
     taken.add((found := next(each for each in names if each.casefold() not in taken)).casefold())
     return found
+
+
+def with_names_of(
+    known: Sequence[str], classes: dict[str, list[Upload]]
+) -> dict[str, list[Upload]]:
+    """Classes from folders get back those names that no folder can have."""
+    folders: set[str] = set()
+    names = {_unused(name, folders): name for name in known}
+    return {
+        name if name in known else names.get(name, name): each for name, each in classes.items()
+    }
 
 
 def zipped(classes: dict[str, list[Upload]]) -> bytes:

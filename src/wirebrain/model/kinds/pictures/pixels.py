@@ -1,7 +1,6 @@
-"""Pictures: prepared pixels into stages of convolution, warped afresh at every epoch."""
+"""A small net: pixels into stages of convolution, warped afresh at every epoch."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -10,53 +9,38 @@ import numpy as np
 
 from wirebrain.brain import Brain, Layer
 from wirebrain.brain.learn.examples import Feed
+from wirebrain.brain.schema import Arrays
 from wirebrain.data.pictures import (
-    PictureSet,
     Preparation,
-    holds_pictures,
-    read_labelled,
-    read_unlabelled,
 )
-from wirebrain.data.pictures.lists import list_in_file
 from wirebrain.data.pictures.made_up import made_up_pictures
-from wirebrain.data.pictures.splits import parts_of
 from wirebrain.engine.arrays import Floats2, Indices
-from wirebrain.errors import OptionError
-from wirebrain.messages import option
-from wirebrain.model.batch import Batch, Raw
-from wirebrain.model.heads import ClassHead
-from wirebrain.model.kinds.base import Encoder, Test, TrainingData
+from wirebrain.model.batch import Raw
+from wirebrain.model.heads import Head
+from wirebrain.model.kinds.base import Encoder
 from wirebrain.model.kinds.inputs import PixelInputs
-from wirebrain.model.options import PICTURE_FILES, PREPARATION
+from wirebrain.model.kinds.pictures.base import PictureData, PictureEncoder, stored_head
 from wirebrain.model.recipe import Recipe, clamp, scaled
-from wirebrain.model.stored import stored_names
 
 if TYPE_CHECKING:
     from wirebrain.engine.warping import Warp
-
-
-def _batch_of(pictures: PictureSet) -> Batch:
-    truth = pictures.labels[:, None].astype(np.float64)
-    return Batch(pictures.pixels, truth, np.array(pictures.files, object), notices=pictures.notices)
 
 
 def _filter_size(stage: int) -> int:
     return 3 if stage else 5
 
 
-class PictureEncoder(Encoder):
+class PixelEncoder(PictureEncoder):
     """Nothing here is fitted to the data."""
 
-    noun, reading = "picture", PICTURE_FILES
-    has_costly_nets = reads_many_files = True
+    has_costly_nets = True
     holds = "the names of the classes"
     inputs: PixelInputs
+    preparation: Preparation
 
-    def __init__(
-        self, preparation: Preparation, classes: Sequence[str], counts: Sequence[int] = ()
-    ) -> None:
+    def __init__(self, preparation: Preparation, head: Head) -> None:
         self.preparation, self.about, shape = preparation, str(preparation), preparation.shape
-        self.targets = (ClassHead("class", tuple(classes), tuple(classes), tuple(counts)),)
+        self.targets = (head,)
         self.width = math.prod(shape)
         about = f"prepared pixels from 0 to 255, (height, width, channels) = {shape}: "
         if preparation.kind == "drawing":  # its paper stays at zero, like the padding around it
@@ -66,37 +50,6 @@ class PictureEncoder(Encoder):
             tone = "red, green, blue" if preparation.channels == 3 else "grey"
             about += f"the whole picture resized bilinearly, in {tone}"
             self.inputs = PixelInputs(shape, 96.0, 1 / 64, False, about)
-
-    def read(
-        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
-    ) -> Iterator[Batch]:
-        if with_truth:
-            parts = parts_of(source)
-            batch = self.read_more(parts.scored or source, **options)[1]
-            if parts.scored:
-                batch.notices = [f"Only {parts.name} is scored.", *batch.notices]
-            batch.truth[batch.truth >= self.targets[0].width] = -1
-            batch.answerable = ~self.preparation.is_blank(batch.raw)
-            yield batch
-            return
-        for each in read_unlabelled(source, self.preparation):
-            no_truth, files = np.empty((len(each.files), 0)), np.array(each.files, object)
-            answerable = each.readable & ~each.blank
-            yield Batch(
-                each.pixels, no_truth, files, {"file": each.files}, each.notices, answerable
-            )
-
-    def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
-        pictures = read_labelled(
-            parts_of(source).learnt,
-            preparation=self.preparation,
-            classes=self.targets[0].classes,
-            **options,
-        )
-        grown = replace(self.targets[0], classes=pictures.classes, labels=pictures.classes)
-        return type(self)(self.preparation, pictures.classes).with_targets([grown]), _batch_of(
-            pictures
-        )
 
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
         chosen = raw if rows is None else raw[rows]
@@ -162,57 +115,19 @@ class PictureEncoder(Encoder):
             raise ValueError("the stored pictures have the wrong shape")
 
     def to_json(self) -> dict[str, Any]:
-        classes = list(self.targets[0].classes)
-        return {
-            "kind": "pictures",
-            "preparation": self.preparation.to_json(),
-            "classes": classes,
-        } | self.targets[0].to_json()
+        return {"kind": "pictures", "preparation": self.preparation.to_json()} | super().to_json()
 
     @classmethod
-    def from_json(cls, stored: Any) -> Self:
-        encoder = cls(Preparation.from_json(stored["preparation"]), stored_names(stored["classes"]))
-        return encoder.with_targets([encoder.targets[0].restored({"counts": []} | stored, 0)])
+    def from_json(cls, stored: Any, arrays: Arrays) -> Self:
+        return cls(Preparation.from_json(stored["preparation"]), stored_head(stored))
 
 
 @dataclass(kw_only=True)
-class PictureData(TrainingData):
-    noun, title = "picture", "pictures"
-    options = frozenset(
-        {*PREPARATION, *PICTURE_FILES, "target", "task", "filters", "warp", "mirror"}
-    )
-    pictures: PictureEncoder
-
-    @staticmethod
-    def recognises(source: Any) -> bool:
-        is_stack = isinstance(source, np.ndarray) and source.ndim > 2
-        return is_stack or holds_pictures(source) or list_in_file(source) is not None
-
-    @classmethod
-    def read(cls, source: Any, **options: Any) -> Self:
-        if options.pop("task", "classify") != "classify":
-            raise OptionError("Pictures can only be classified. Leave " + option("task") + " out.")
-        parts = parts_of(source)
-        found = read_labelled(parts.learnt, kind=options.pop("pictures", None), **options)
-        encoder = PictureEncoder(
-            found.preparation, found.classes, np.bincount(found.labels).tolist()
-        )
-        remark = (
-            f"Prepared as {encoder.about} ({found.reason}; " + option("pictures") + " overrides)."
-        )
-        batch, notices = _batch_of(found), [*parts.notices, *found.notices]
-        data = cls(
-            batch=batch, targets=encoder.targets, remark=remark, notices=notices, pictures=encoder
-        )
-        if parts.scored:
-            data.test = Test(
-                f"pictures in {parts.name}", next(encoder.read(parts.scored, with_truth=True))
-            )
-            data.notices += data.test.batch.notices
-        return data
+class PixelData(PictureData):
+    preparation: Preparation
 
     def encoder(self, rows: Indices, recipe: Recipe) -> Encoder:
-        return self.pictures
+        return PixelEncoder(self.preparation, self.targets[0])
 
     def search_space(self, usual: Recipe) -> dict[str, list[Any]]:
         """Never a mirror: left and right may be the classes."""
@@ -221,7 +136,7 @@ class PictureData(TrainingData):
 
     def recipe(self, **overrides: Any) -> Recipe:
         """Scarce pictures get many epochs and strong warps; plentiful ones need neither."""
-        preparation, rows = self.pictures.preparation, len(self.batch)
+        preparation, rows = self.preparation, len(self.batch)
         overrides = self.applicable(overrides)
         is_plenty = rows >= 20_000
         # A third stage ignores more of where things are, which plenty of pictures teach anyway.
