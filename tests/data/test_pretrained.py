@@ -39,10 +39,10 @@ def cosine(a, b):
 
 @pytest.mark.parametrize("subject", ["flower", "temple"])
 def test_features_agree_with_the_publishers_implementation(network, subject):
-    """The file has the class token and the mean patch from Dinov2Model, in transformers 5.27."""
+    """The file has the three parts from Dinov2Model, in transformers 5.27."""
     expected = json.loads(Path(__file__).with_name("dinov2.json").read_text())[subject]
     features = network.features(AS_SEEN.prepare(whole(subject)))
-    for ours, theirs in zip(features.reshape(2, -1), expected, strict=True):
+    for ours, theirs in zip(features.reshape(3, -1), expected, strict=True):
         assert cosine(ours, np.array(theirs)) > 0.998
 
 
@@ -76,7 +76,7 @@ def test_integer_kernels_agree_with_float64(network, tone):
         if tone is None
         else np.full((224, 224, 3), tone, np.uint8)
     )
-    ours, slow = network.tokens(pixels), slow_tokens(network, pixels)
+    ours, slow = network.tokens(pixels)[:-1], slow_tokens(network, pixels)
     assert np.linalg.norm(ours - slow) < 0.005 * np.linalg.norm(slow)
 
 

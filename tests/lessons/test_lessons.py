@@ -170,3 +170,14 @@ def test_the_files_are_written_once_and_can_be_taught(tmp_path):
     brain = wb.load(tmp_path / "multiplexer.xml").brain
     brain.teach(39)
     assert (brain.think([-1, 1]) > 0.5).tolist() == [False, True, False, False]
+
+
+def test_a_new_letter_is_odd_or_even_by_the_alphabet():
+    lesson = Letters()
+    lesson.pixels = drawing = -lesson.patterns["A"].T
+    lesson.add_drawing("T")
+    lesson.odd_even = True
+    for _ in range(500):
+        lesson.train()
+    lesson.pixels = drawing
+    assert "even" in lesson.firing and "odd" not in lesson.firing

@@ -131,8 +131,8 @@ def test_a_small_net_wins_where_the_network_is_blind():
 
     notices = []
     pictures = {
-        "cool": [lit(k, (-5, 0, 5)) for k in range(24)],
-        "warm": [lit(k + 24, (5, 0, -5)) for k in range(24)],
+        "cool": [lit(k, (-3, 0, 3)) for k in range(24)],
+        "warm": [lit(k + 24, (3, 0, -3)) for k in range(24)],
     }
     model = wb.train(pictures, notify=notices.append)
     assert not is_pretrained(model) and model.summary.scores[0].value > 0.9
@@ -209,7 +209,7 @@ def test_a_saved_model_opens_whole(model):
         [whole("flower"), whole("lake")], notify=len
     )
     assert answers["prediction"].tolist() == ["flower", "temple"]
-    assert answers["confidence"].tolist() == pytest.approx([0.989, 0.504], abs=0.01)
+    assert answers["confidence"].tolist() == pytest.approx([0.991, 0.504], abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["expand.weights", "positions", "centre", "prototypes"])

@@ -6,7 +6,7 @@ from wirebrain.errors import DataError
 from wirebrain.lessons.maps import layer_values, neuron_maps
 from wirebrain.lessons.playground import Playground
 from wirebrain.lessons.points import SPAN, PointTable, made_points
-from wirebrain.studio.pages.data.uploads import by_class
+from wirebrain.studio.pages.data.uploads import by_class, with_names_of
 from wirebrain.studio.pages.editor.rows import read_blocks
 
 
@@ -77,3 +77,7 @@ def test_pictures_take_their_class_from_their_folder(top):
     classes, notice = by_class(files)
     assert classes == {"cat": files[:2], "dog": files[2:3]}
     assert "woof.png" in notice
+
+
+def test_classes_get_back_the_names_that_a_folder_cannot_have():
+    assert list(with_names_of(["d/D", "e"], {"d_D": [], "e": [], "f": []})) == ["d/D", "e", "f"]

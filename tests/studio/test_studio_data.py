@@ -21,6 +21,7 @@ from studio_rig import (
 )
 
 import wirebrain as wb
+from wirebrain.formats import to_bytes
 
 MARKUP = "<b>heavy</b>"
 
@@ -220,3 +221,30 @@ def test_an_opened_model_goes_on_once_its_data_is_dropped(page, tmp_path):
     type_in(page, "It should be", "340\n")
     expect(page.locator(".corrections")).to_contain_text("340 for 100")
     assert saved(page, tmp_path).name == "mine.brain"
+
+
+def test_insisting_is_followed_and_removing_the_correction_keeps_the_row(page):
+    open_houses(page)
+    train(page)
+    type_in(page, "area", "100")
+    page.get_by_role("checkbox", name="Insist").click()
+    type_in(page, "It should be", "1000\n")
+    expect(page.locator(".corrections")).to_contain_text("1000 for 100")
+    assert number_shown(page) > 800
+    button(page, "Remove the correction").click()
+    expect(page.get_by_text("Train again")).to_be_visible()
+    expect(page.get_by_label("area", exact=True)).to_have_value("100")
+    train(page)
+    expect(page.get_by_text("corrections that are not in this data")).to_be_visible()
+    type_in(page, "It should be", "7")
+    button(page, "Another row").click()
+    expect(page.get_by_label("It should be")).to_have_value("")
+
+
+def test_an_empty_form_gets_no_answer_and_other_data_closes_the_model_aloud(page):
+    model = to_bytes(wb.train(houses(), "price", notify=len), "mine.brain")
+    drop(page.locator("h1"), "mine.brain", model)
+    expect(page.get_by_label("area", exact=True)).to_be_visible()
+    expect(page.get_by_test_id("answer")).to_have_text("")
+    drop(page.get_by_text("opened without its data"), "other.csv", b"a,b\n1,2\n3,4\n")
+    expect(page.locator(".fault")).to_contain_text("did not learn from this data")

@@ -254,3 +254,28 @@ def test_a_playground_model_finds_its_columns_and_names_its_classes(visit, own_s
     (file := tmp_path / "pets.csv").write_text(content)
     answers = wb.load(saved(page, tmp_path)).predict(file).prediction
     assert answers.astype(int).tolist() == [0, 1] * 100
+
+
+def test_the_playground_starts_afresh_on_another_question(visit, own_server):
+    page = visit("playground", own_server)
+    rows = "".join(f"{k},{k % 7},{'abc'[k % 3]}\n" for k in range(30))
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": f"p,q,kind\n{rows}".encode()}
+    )
+    expect(page.get_by_label("Blue where")).to_be_visible()
+    button(page, "Step").click()
+    expect(page.get_by_test_id("count")).not_to_have_text("0")
+    pick(page, "Blue where", "kind is b")
+    expect(page.get_by_test_id("count")).to_have_text("0")
+
+
+def test_the_multiplexer_keeps_a_target_that_is_set_but_not_yet_taught(visit, own_server):
+    page = visit("multiplexer", own_server)
+    button(page, "This target").click()
+    page.get_by_role("switch", name="Target lamp 2").click()
+    expect(page.get_by_test_id("target")).to_have_text("0100")
+    button(page, "All my cases").click()
+    button(page, "01").click()
+    expect(page.get_by_test_id("target")).to_have_text("0000")
+    button(page, "00").click()
+    expect(page.get_by_test_id("target")).to_have_text("0100")

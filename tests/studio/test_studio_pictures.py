@@ -118,3 +118,14 @@ def test_the_downloaded_pictures_can_all_be_learnt_and_dropped_back(page, tmp_pa
     drop(page.locator("h1"), file.name, file.read_bytes())
     expect(counts(page)).to_have_text(["7", "6"])
     expect(page.get_by_label("Class name").first).to_have_value("🐱")
+
+
+def test_a_refused_class_name_does_not_stay_in_its_box(visit, own_server):
+    page = visit("data", own_server)
+    button(page, "Draw your own classes").click()
+    names = page.get_by_label("Class name")
+    names.first.fill("Class 2")
+    expect(page.locator(".fault")).to_contain_text("already a class")
+    expect(names.first).to_have_value("Class 1")
+    page.reload()
+    expect(names.first).to_have_value("Class 1")

@@ -1,4 +1,4 @@
-"""A frozen vision transformer, whose dense layers multiply 16-bit integers.
+"""A frozen vision transformer, whose matrix products are of 16-bit integers.
 
 Each token is rounded on a scale of its own, and integer sums are exact. So a picture's features
 depend on no other picture, and are within rounding of those from floats.
@@ -20,7 +20,6 @@ from wirebrain.engine.matmul import (
     matmul,
     pair_product,
     transpose,
-    whole_vectors,
 )
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import (
@@ -39,7 +38,10 @@ from wirebrain.engine.vectors import (
 
 PANEL = TILE_VECTORS * WIDTH
 HEAD_WIDTH, EPSILON = 64, 1e-6
-MOST_LEVEL = 10_000  # 1,536 of these, times weights of 8 bits, fit in 32
+# The largest levels whose sums of products fit in 32 bits.
+MOST_LEVEL = 10_000  # 1,536 times weights of 8 bits
+HEAD_LEVEL = 5_700  # 64 of a query times a key
+FULL_LEVEL = 32_000  # values times shares of it
 SET, ADD, GELU = range(3)  # what becomes of a dense layer's sums
 
 
@@ -67,18 +69,18 @@ class Scratch(NamedTuple):
     tile: Floats
     wide: Floats
     narrow: Floats
-    keys: Floats
+    panel: Floats
     scores: Floats
+    key_steps: Floats
+    mask: Floats  # added to the scores, so that padding gets no attention
 
     @classmethod
     def sized(cls, tokens: int, width: int, hidden: int) -> "Scratch":
-        rows = round_up(tokens, WIDTH)
-        return cls(
-            *(
-                aligned_zeros(rows * each)
-                for each in (hidden // 2, 1, PANEL, hidden, width, HEAD_WIDTH, rows)
-            )
-        )
+        rows = round_up(tokens, 2 * WIDTH)
+        widths = hidden // 2, 1, PANEL, hidden, width, HEAD_WIDTH, rows, 1, 1
+        scratch = cls(*(aligned_zeros(rows * each) for each in widths))
+        scratch.mask[tokens:] = -1e30
+        return scratch
 
 
 def packed(weights: NDArray[Any]) -> Floats:
@@ -147,34 +149,87 @@ def _dense(layer: Dense, tokens: int, outputs: Floats, then: int, scratch: Scrat
                 store(outputs, at, y)
 
 
+@inline
+def _peak(values: Floats, start: int, rows: int, stride: int) -> float:
+    """The largest size in one head's part of these rows."""
+    peaks = splat(1e-12)
+    for row in range(start, start + rows * stride, stride):
+        for k in range(row, row + HEAD_WIDTH, WIDTH):
+            peaks = at_least(peaks, magnitude(load(values, k)))
+    return largest(peaks)  # type: ignore[no-any-return]
+
+
+@routine
+def _round_head(start: int, tokens: int, stride: int, steps: Floats, scratch: Scratch) -> None:
+    """As `_round`, for one head's queries or keys."""
+    wide, half = scratch.wide, HEAD_WIDTH // 2
+    for token in range(tokens):
+        at = start + token * stride
+        steps[token] = _peak(wide, at, 1, stride) / HEAD_LEVEL
+        gain = 1 / steps[token]
+        for k in range(0, half, WIDTH):
+            lanes = pair(load(wide, at + k) * gain, load(wide, at + half + k) * gain)
+            store(scratch.pairs, token * half + k, lanes)
+
+
+@routine
+def _softmax(tokens: int, padded: int, scratch: Scratch) -> None:
+    """From the integer `scores` to `pairs` of shares, which add up to `FULL_LEVEL`."""
+    scores, row, half = scratch.scores, scratch.tile, padded // 2
+    for token in range(tokens):
+        peaks, sums = splat(-1e30), splat(0)
+        for k in range(0, padded, WIDTH):
+            levels = from_integer(load(scores, token * padded + k)) * scratch.steps[token]
+            score = fma(levels, load(scratch.key_steps, k), load(scratch.mask, k))
+            store(row, k, score)
+            peaks = at_least(peaks, score)
+        peak = largest(peaks)
+        for k in range(0, padded, WIDTH):
+            grown = exp(at_least(load(row, k) - peak, -40))
+            store(row, k, grown)
+            sums += grown
+        gain = FULL_LEVEL / total(sums)
+        for k in range(0, half, WIDTH):
+            lanes = pair(load(row, k) * gain, load(row, half + k) * gain)
+            store(scratch.pairs, token * half + k, lanes)
+
+
 @routine
 def _attend(tokens: int, width: int, scratch: Scratch) -> None:
     """From the queries, keys and values in `wide` to the mixed values in `narrow`."""
-    stride, padded, scores = 3 * width, whole_vectors(tokens), scratch.scores
-    keys, weights = Matrix(scratch.keys, 0, padded, 1, 0), Matrix(scores, 0, padded, 1, 0)
+    wide, narrow, stride, padded = scratch.wide, scratch.narrow, 3 * width, len(scratch.mask)
+    depth, half = HEAD_WIDTH // 2, padded // 2
+    rounded, keys = Matrix(scratch.pairs, 0, depth, 1, 0), Matrix(scratch.panel, 0, padded, 1, 0)
     for head in range(0, width, HEAD_WIDTH):
-        transpose(keys, Matrix(scratch.wide, width + head, stride, 1, 0), tokens, HEAD_WIDTH)
-        queries = Matrix(scratch.wide, head, stride, 1, 0)
-        matmul(weights, queries, keys, Extent(tokens, padded, HEAD_WIDTH, 1, 0))
-        for token in range(tokens):
-            start, peaks, sums = token * padded, splat(-1e30), splat(0)
-            for k in range(tokens, padded):
-                scores[start + k] = -1e30
-            for k in range(start, start + padded, WIDTH):
-                peaks = at_least(peaks, load(scores, k))
-            peak = largest(peaks)
-            for k in range(start, start + padded, WIDTH):
-                # The floor keeps denormal numbers out of the product that follows.
-                grown = exp(at_least(load(scores, k) - peak, -40))
-                store(scores, k, grown)
-                sums += grown
-            scratch.steps[token] = 1 / total(sums)
-        mixed = Matrix(scratch.narrow, head, width, 1, 0)
-        values = Matrix(scratch.wide, 2 * width + head, stride, 1, 0)
-        matmul(mixed, weights, values, Extent(tokens, HEAD_WIDTH, tokens, 1, 0))
+        _round_head(width + head, tokens, stride, scratch.key_steps, scratch)
+        transpose(keys, rounded, tokens, depth)
+        _round_head(head, tokens, stride, scratch.steps, scratch)
+        scores = Matrix(scratch.scores, 0, padded, 1, 0)
+        pair_product(scores, rounded, keys, Extent(tokens, padded, depth, 1, 0))
+        _softmax(tokens, padded, scratch)
+        first = 2 * width + head
+        gain = FULL_LEVEL / _peak(wide, first, tokens, stride)
+        for token in range(half):  # the rows of padding get no share, so they may hold anything
+            for k in range(0, HEAD_WIDTH, WIDTH):
+                low, high = first + token * stride + k, first + (half + token) * stride + k
+                store(
+                    scratch.panel,
+                    token * HEAD_WIDTH + k,
+                    pair(load(wide, low) * gain, load(wide, high) * gain),
+                )
+        shares, values = (
+            Matrix(scratch.pairs, 0, half, 1, 0),
+            Matrix(scratch.panel, 0, HEAD_WIDTH, 1, 0),
+        )
+        pair_product(
+            Matrix(narrow, head, width, 1, 0),
+            shares,
+            values,
+            Extent(tokens, HEAD_WIDTH, half, 1, 0),
+        )
         for token in range(tokens):
             for k in range(token * width + head, token * width + head + HEAD_WIDTH, WIDTH):
-                store(scratch.narrow, k, load(scratch.narrow, k) * scratch.steps[token])
+                store(narrow, k, from_integer(load(narrow, k)) * (1 / (gain * FULL_LEVEL)))
 
 
 @kernel

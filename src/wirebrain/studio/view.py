@@ -190,8 +190,17 @@ class View:
 
     def typed(self, widget: ValueElement[Any], name: str, get: Get, put: Put) -> Any:
         """A field of text, none of which a reload or a lost connection can take."""
-        self.keep_draft(widget, name)
-        return self.field(widget, get, put, name)
+
+        def put_or_revert(value: str) -> None:
+            try:
+                put(value)
+            except WirebrainError:  # NiceGUI sends no change back to a field that is being typed in
+                widget.run_method("updateValue")
+                drop_draft()
+                raise
+
+        drop_draft = self.keep_draft(widget, name)
+        return self.field(widget, get, put_or_revert, name)
 
     def switch(self, label: str, get: Get, put: Put) -> Any:
         return self.field(ui.switch(label).props("dense"), get, put)

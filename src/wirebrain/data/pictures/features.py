@@ -20,7 +20,7 @@ from wirebrain.engine.arrays import Flags, Floats
 from wirebrain.engine.threads import usable_cores
 
 AS_SEEN = Preparation("photograph", SIDE, SIDE, 3)
-_METHOD = b"1"  # changes with whatever else shapes the features, so that old ones are not recalled
+_METHOD = b"2"  # changes with whatever else shapes the features, so that old ones are not recalled
 
 
 @dataclass(frozen=True)

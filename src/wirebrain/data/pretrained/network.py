@@ -23,9 +23,13 @@ from wirebrain.engine.transformer import (
     run_block,
 )
 
-FEATURES = 2 * WIDTH
-PATCH_SHARE = 0.7  # the length of the patches' part of the features, beside the class token's 1
+FEATURES = 3 * WIDTH
+EARLIER = 9  # blocks, after which the class token still tells more of shape and surface
+# Features are the means of these (start, stop) of the tokens, each scaled to a length: what is
+# shown, its texture, and its shape.
+PARTS = (0, 1, 1.0), (1, TOKENS, 0.7), (TOKENS, TOKENS + 1, 1.0)
 
+_MEANS, _DEVIATIONS = np.tile([dinov2.MEANS, dinov2.DEVIATIONS], PATCH**2)
 _in_use: "WeakValueDictionary[bytes, Network]" = WeakValueDictionary()
 
 
@@ -65,24 +69,23 @@ class Network:
         ]
 
     def tokens(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """The class token and then each patch's, for a picture of (SIDE, SIDE, 3)."""
+        """For (SIDE, SIDE, 3): the class token, each patch's, and the `EARLIER` class token."""
         if not hasattr(self._threads, "scratch"):
             self._threads.scratch = Scratch.sized(TOKENS, WIDTH, HIDDEN)
-        levels = (pixels - dinov2.MEANS) / dinov2.DEVIATIONS
-        patches = levels.reshape(GRID, PATCH, GRID, -1).transpose(0, 2, 1, 3).ravel()
-        stream = aligned_zeros(TOKENS * WIDTH)
-        stream[:] = self.arrays["positions"].ravel()
+        patches = pixels.reshape(GRID, PATCH, GRID, -1).transpose(0, 2, 1, 3).reshape(GRID**2, -1)
+        patches = ((patches - _MEANS) / _DEVIATIONS).ravel()
+        tokens = aligned_zeros((TOKENS + 1) * WIDTH).reshape(-1, WIDTH)
+        tokens[:-1], stream = self.arrays["positions"], tokens[:-1].ravel()
         add_product(stream[WIDTH:], patches, self.arrays["patches"].ravel(), GRID**2)
-        for block in self._blocks:
+        for number, block in enumerate(self._blocks, 1):
             run_block(block, stream, self._threads.scratch)
-        tokens, (gains, biases) = stream.reshape(TOKENS, WIDTH), self.arrays["final"]
+            if number == EARLIER:
+                tokens[-1] = tokens[0]
         tokens -= tokens.mean(axis=1, keepdims=True)
-        return np.asarray(
-            tokens / np.sqrt(tokens.var(axis=1, keepdims=True) + EPSILON) * gains + biases
-        )
+        tokens /= np.sqrt(tokens.var(axis=1, keepdims=True) + EPSILON)
+        return np.asarray(tokens * self.arrays["final"][0] + self.arrays["final"][1])
 
     def features(self, pixels: NDArray[np.uint8]) -> Floats:
-        """The class token, which says what is shown, and the mean patch, which adds its texture."""
         tokens = self.tokens(pixels)
-        parts = (tokens[0], 1), (tokens[1:].mean(axis=0), PATCH_SHARE)
-        return np.concatenate([part * (length / np.linalg.norm(part)) for part, length in parts])
+        means = [(tokens[start:stop].mean(axis=0), length) for start, stop, length in PARTS]
+        return np.concatenate([mean * (length / np.linalg.norm(mean)) for mean, length in means])

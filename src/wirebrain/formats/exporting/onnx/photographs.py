@@ -4,7 +4,7 @@ import numpy as np
 
 from wirebrain.data.pretrained import Network, dinov2
 from wirebrain.data.pretrained.dinov2 import BLOCKS, GRID, PATCH, TOKENS, WIDTH
-from wirebrain.data.pretrained.network import PATCH_SHARE
+from wirebrain.data.pretrained.network import EARLIER, PARTS
 from wirebrain.engine.transformer import EPSILON, HEAD_WIDTH, Dense
 from wirebrain.formats.exporting.onnx.graph import Graph, element_type
 from wirebrain.model.kinds.familiarity import LEAST, STRANGE, Familiarity
@@ -73,13 +73,16 @@ def add_features(graph: Graph, network: Network, pixels: str) -> str:
             graph, _dense(graph, _normalised(graph, stream), network.dense("expand", block))
         )
         stream = graph("Add", stream, _dense(graph, hidden, network.dense("contract", block)))
+        if block + 1 == EARLIER:
+            earlier = _part(graph, stream, 0, 1, 1)
+    stream = graph("Concat", stream, earlier, axis=1)
     tokens = graph("LayerNormalization", stream, *network.arrays["final"], epsilon=EPSILON)
 
-    def direction(start: int, stop: int) -> str:
+    def scaled_mean(start: int, stop: int, length: float) -> str:
         mean = graph("ReduceMean", _part(graph, tokens, start, stop, 1), axes=[1], keepdims=0)
-        return graph("Div", mean, graph("ReduceL2", mean, axes=[1]))
+        return graph("Mul", mean, graph("Div", length, graph("ReduceL2", mean, axes=[1])))
 
-    return graph("Concat", direction(0, 1), graph("Mul", direction(1, TOKENS), PATCH_SHARE), axis=1)
+    return graph("Concat", *(scaled_mean(*each) for each in PARTS), axis=1)
 
 
 def tempered(

@@ -17,7 +17,7 @@ LEAST_SHARE = 0.1  # of the pictures; fewer are left to the splitter's own searc
 
 
 def bursts(files: Sequence[str], labels: Indices, features: Floats2 | None) -> Key | None:
-    """By the files' names and, given features, by what they show."""
+    """By the files' names and, given class tokens as features, by what they show."""
     pairs = [*_named(files, labels), *(() if features is None else _alike(files, labels, features))]
     if not pairs:
         return None

@@ -16,6 +16,7 @@ from wirebrain.data.pictures.features import FeatureExtractor
 from wirebrain.data.pictures.lists import list_in_file
 from wirebrain.data.pictures.splits import Parts, parts_of
 from wirebrain.data.pretrained import Network, UnavailableError, obtain
+from wirebrain.data.pretrained.dinov2 import WIDTH
 from wirebrain.errors import OptionError
 from wirebrain.messages import Watch, message_of, option
 from wirebrain.model.kinds.base import Rival, Test
@@ -26,7 +27,7 @@ from wirebrain.model.kinds.pictures.pixels import PixelData
 from wirebrain.model.options import among
 
 SMALL_NET_OPTIONS = ("size", "filters", "warp", "mirror")
-GOOD_FOR_SIMPLE, GOOD_FOR_SCENES = 0.03, 0.2  # errors that call for no rival
+GOOD_FOR_SIMPLE, GOOD_FOR_SCENES = 0.03, 0.15  # errors that call for no rival
 SURELY_DRAWN = 0.95  # with a smaller share, they may be things on a plain ground
 TRIAL_PICTURES = 400  # of simple ones, which may be very many, for the slower network
 
@@ -109,7 +110,9 @@ class _Reader:
         album = sample or self.album
         found = album.prepared(FeatureExtractor(self._network), watch=self.watch)
         scored = self.parts.scored if album is self.album else None
-        return PhotographData(network=self._network, **self._shared(found, found.pixels, scored))
+        return PhotographData(
+            network=self._network, **self._shared(found, found.pixels[:, :WIDTH], scored)
+        )
 
     def _shared(self, found: PictureSet, features: Any, scored: Any) -> dict[str, Any]:
         is_chosen = features is None or self.choice.preparation.kind == "photograph"
