@@ -94,3 +94,9 @@ def test_pens_picked_at_random_are_ignored():
     pens = ["red", "green", "blue"] * 3
     shapes = {str(ring): [stroke(c, k, ring) for k, c in enumerate(pens)] for ring in (0, 1)}
     assert read_labelled(shapes).preparation == DRAWING
+
+
+def test_a_hairline_is_a_drawing():
+    dash = np.full((300, 300), 255, np.uint8)
+    dash[150, 20:280] = 0
+    assert read_labelled({"-": [dash], "|": [dash.T]}).preparation == DRAWING

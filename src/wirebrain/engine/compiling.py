@@ -32,7 +32,7 @@ KERNEL_MODULES = (
     "warping",
     "transformer",
 )
-NOTICE = "Compiling Wirebrain's engine for this computer. This happens once and takes about 10 s."
+NOTICE = "Compiling Wirebrain's engine for this computer. This happens once and takes about 15 s."
 
 # Kernels allocate nothing, so they do without Numba's reference counts, which cost more than the
 # arithmetic of a small layer.

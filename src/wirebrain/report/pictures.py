@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from wirebrain.brain import Brain
+from wirebrain.data.pictures.decoding import shrunk
 from wirebrain.data.pictures.features import AS_SEEN
 from wirebrain.draw.palette import NEGATIVE, POSITIVE, ZERO
 from wirebrain.errors import WirebrainError
@@ -20,8 +21,7 @@ MOST_FILTERS, LARGEST_SIDE = 64, 128
 def _address(pixels: Any) -> str:
     levels = np.rint(pixels).astype(np.uint8)
     picture = Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
-    picture.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
-    picture.save(content := io.BytesIO(), "PNG")
+    shrunk(picture, LARGEST_SIDE).save(content := io.BytesIO(), "PNG")
     return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from wirebrain.data.pictures.decoding import Picture, Pixels, decode
+from wirebrain.data.pictures.decoding import Picture, Pixels, decode, shrunk
 from wirebrain.data.pictures.drawings import Floats, against_ground, clean_ink, stroke_width
 from wirebrain.data.pictures.paper import without_paper
 from wirebrain.data.pictures.preparation import Preparation
@@ -115,8 +115,7 @@ def _shaded_share(levels: Floats) -> float:
     """
     from PIL import Image
 
-    image = Image.fromarray(levels)
-    image.thumbnail((_DRAWING_SIDE, _DRAWING_SIDE), Image.Resampling.BOX)
+    image = shrunk(Image.fromarray(levels), _DRAWING_SIDE, resample=Image.Resampling.BOX)
     tones = np.asarray(image) / max(np.asarray(image).max(), 1)
     patches = np.lib.stride_tricks.sliding_window_view(np.pad(tones, 1), (3, 3))
     low, high = patches.min(axis=(2, 3)), patches.max(axis=(2, 3))

@@ -47,6 +47,13 @@ def open_picture(source: Picture) -> Image:
         return decode(source).image
 
 
+def shrunk(image: Image, side: int, **options: Any) -> Image:
+    """To fit in a square. Pillow's own thumbnail leaves nothing of a very thin picture."""
+    scale = min(side / max(image.size), 1)
+    width, height = (max(round(each * scale), 1) for each in image.size)
+    return image.resize((width, height), **options)
+
+
 def is_image(source: object) -> bool:
     """Whether this is a PIL image. There can be none before Pillow has been imported."""
     return isinstance(source, getattr(sys.modules.get("PIL.Image"), "Image", ()))

@@ -14,6 +14,7 @@ from PIL import Image
 
 from wirebrain.data.folders import ZIP_MARKS, Packed, children, open_zip, walk
 from wirebrain.data.pictures import open_picture
+from wirebrain.data.pictures.decoding import shrunk
 from wirebrain.data.pictures.labelled import labelled_entries
 from wirebrain.data.pictures.lists import list_in_folder
 from wirebrain.data.pictures.sources import is_picture_folder, named_as_picture
@@ -177,8 +178,7 @@ def by_class(files: list[Upload]) -> tuple[dict[str, list[Upload]], str]:
 
 
 def thumbnail(picture: bytes) -> str:
-    image, file = open_picture(picture).copy(), io.BytesIO()
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    image, file = shrunk(open_picture(picture), THUMBNAIL_SIDE, reducing_gap=2), io.BytesIO()
     image.save(file, "PNG")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
