@@ -10,7 +10,7 @@ import sys
 from benchmarks.chart import draw_leads
 from benchmarks.harness import Race, Result
 
-GROUPS = ("training", "answering", "wiring", "commands", "photographs", "studio")
+GROUPS = ("training", "gated", "answering", "wiring", "commands", "photographs", "studio")
 
 
 def all_races() -> dict[str, Race]:

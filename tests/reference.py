@@ -54,7 +54,8 @@ class Reference:
                 dendrites = [(d.source, d.delayed, d.place) for d in neuron.dendrites]
                 bias = at + k % biases if biases else None
                 peers = list(layer) if neuron.activation == "softmax" else [neuron]
-                self.cells[neuron] = neuron.activation, layer.kind, bias, dendrites, peers
+                kind = "product" if layer.multiplies else layer.kind
+                self.cells[neuron] = neuron.activation, kind, bias, dendrites, peers
             at += biases
         for neuron, (*_, peers) in self.cells.items():
             needs[neuron] = [s for p in peers for s, late, _ in self.cells[p][3] if not late]
@@ -67,7 +68,8 @@ class Reference:
         read = [self.values.get(s, 0.0) if late else now[s] for s, late, _ in dendrites]
         if kind in ("max", "mean"):
             return max(read) if kind == "max" else sum(read) / len(read)
-        weighted = sum(x * self.weights[d[2]] for x, d in zip(read, dendrites, strict=True))
+        terms = [x * self.weights[d[2]] for x, d in zip(read, dendrites, strict=True)]
+        weighted = math.prod(terms) if kind == "product" and terms else sum(terms)
         return weighted + (0.0 if bias is None else self.weights[bias])
 
     def think(self, x):
@@ -164,6 +166,43 @@ def picture_brain(seed, size=3, stride=1, padding="same", kind="max", channels=2
     pool = brain.pooling("pool", second, 2, stride=1 + seed % 2, kind=kind, activation="tanh")
     brain.connect(pool, brain.output("out", 3, "softmax"))
     brain.weights = brain.weights + np.random.default_rng(seed).normal(0, 0.1, len(brain.weights))
+    return brain
+
+
+def product_brain(seed, timing="immediate"):
+    """A random brain, some of whose layers multiply."""
+    brain = random_brain(seed, timing, ["tanh", "sigmoid", "sine"])
+    for layer in [each for each in brain.layers if each.role != "input"][seed % 2 :: 2]:
+        layer.multiplies = True
+    brain.weights = brain.weights + np.sign(brain.weights) * 0.7
+    return brain
+
+
+def oblong_brain(seed):
+    """Windows of random sizes, strides, paddings and dilations."""
+    random, brain = np.random.default_rng(seed), wb.Brain(seed=seed)
+    last = brain.input("eye", shape=(int(random.integers(9, 14)), (1, 9, 12)[seed % 3], 2))
+    for number, kind in enumerate(["convolution", "convolution", ("max", "mean")[seed % 2]]):
+        room = np.array(last.shape[:2])
+        dilation, stride = random.integers(1, 4, 2), random.integers(1, 2 + (number > 0), 2)
+        size = np.minimum(random.integers(1, 5, 2), (room - 1) // dilation + 1)
+        window = {"stride": stride.tolist(), "dilation": dilation.tolist(), "activation": "tanh"}
+        if kind == "convolution":
+            padding = random.integers(0, (size - 1) * dilation + 1).tolist()
+            last = brain.convolution(
+                f"w{number}", last, 3, size.tolist(), padding=padding, **window
+            )
+        else:
+            last = brain.pooling("pool", last, size.tolist(), kind=kind, **window)
+    brain.connect(last, brain.output("out", 2, "tanh"))
+    brain.weights = brain.weights + random.normal(0, 0.1, len(brain.weights))
+    return brain
+
+
+def gated_brain(kind, cells=3, inputs=2, seed=0):
+    brain = wb.Brain(seed=seed)
+    memory = getattr(brain, kind)("memory", brain.input("in", inputs), cells)
+    brain.connect(memory, brain.output("out", 1, "linear"))
     return brain
 
 

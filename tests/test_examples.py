@@ -44,3 +44,8 @@ def test_the_keeper_learns_and_then_adapts():
 def test_a_grafted_stack_beats_starting_from_nothing():
     grafted, fresh = example("graft")["main"]()
     assert grafted > max(fresh, 0.88)
+
+
+def test_a_policy_gradient_finds_the_goals():
+    goals = example("policy_gradient")["main"]()
+    assert goals[0] < 1 and goals[-1] > 4  # a goal is about four steps away

@@ -84,7 +84,7 @@ MISTAKES = [
     (lambda b: b.train(X, Y, mask=[0] * 4), "all be zero"),
     (lambda b: b.train(X, Y, mask=np.eye(3)[Y]), "treat them alike"),
     (lambda b: b.train(np.ones((4, 4, 2)), [Y] * 4, mask=Y), "sequences or for steps"),
-    (lambda b: b.train(X, Y, row_weights=[1, 1, 1, -1]), "negative"),
+    (lambda b: b.train(X, Y, mask=[1, 1, 1, -1]), "negative"),
     (lambda b: b.train(X, Y, optimizer="adamw"), 'Did you mean "adam"'),
     (lambda b: b.train(X, Y, batch_size=2, optimizer="rprop"), "all rows at once"),
     (lambda b: b.train(X, Y, dropout=1), "below 1"),

@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import FORMULAS, picture_brain, random_brain, random_data
+from reference import (
+    FORMULAS,
+    oblong_brain,
+    picture_brain,
+    product_brain,
+    random_brain,
+    random_data,
+)
 
 import wirebrain as wb
 from wirebrain.brain.lowering import training_plan_of
@@ -17,7 +24,12 @@ each_export = pytest.mark.parametrize("name", ["m.h", "m.onnx"])
 def compared_brains():
     """Those that the kernels and both exporters must answer as the reference does."""
     pooling = [picture_brain(1, size=2, stride=2, padding=1, kind="mean"), picture_brain(0)]
-    return [*pooling, *(random_brain(seed) for seed in (0, 1, 2, 4, 5, 6))]
+    return [
+        *pooling,
+        *map(oblong_brain, range(6)),
+        *map(product_brain, range(3)),
+        *(random_brain(seed) for seed in (0, 1, 2, 4, 5, 6)),
+    ]
 
 
 def training_plan(brain, dropout=None):

@@ -6,7 +6,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from reference import FORMULAS, picture_brain, random_brain
+from reference import (
+    FORMULAS,
+    gated_brain,
+    oblong_brain,
+    picture_brain,
+    product_brain,
+    random_brain,
+)
 
 import wirebrain as wb
 from wirebrain.data.pictures import Preparation
@@ -85,6 +92,9 @@ def brains():
         f"random{n}": random_brain(n, ("immediate", "buffered")[n % 4 == 3]) for n in range(12)
     }
     found |= {f"mixed{n}": random_brain(n, activations=list(FORMULAS)) for n in range(4)}
+    found |= {f"oblong{n}": oblong_brain(n) for n in range(6)}
+    found |= {f"products{n}": product_brain(n) for n in range(3)}
+    found |= {kind: gated_brain(kind) for kind in ("gru", "lstm")}
     found |= {
         "same": picture_brain(0),
         "strided": picture_brain(1, size=2, stride=2, padding=1, kind="mean"),

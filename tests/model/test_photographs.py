@@ -15,7 +15,6 @@ from wirebrain.data.pretrained import Network
 from wirebrain.errors import FileError, OptionError
 from wirebrain.formats.brain_file import checksum_of
 from wirebrain.formats.exporting import onnx_inputs
-from wirebrain.model.kinds import read_training_data
 from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.tuning import tune
 from wirebrain.report import report_page
@@ -164,10 +163,20 @@ def test_frames_of_a_film_do_not_flatter_the_score():
         name: [frame for seed in seeds for frame in film("flower", seed)]
         for name, seeds in (("a", range(4)), ("b", range(4, 8)))
     }
-    data = read_training_data(pictures)
-    data.rival = None
-    (score,) = wb.train(data, notify=len).summary.scores
+    notices = []
+    (score,) = wb.train(pictures, notify=notices.append).summary.scores
+    assert "small net from nothing is tried" in notices[0]
     assert score.how.endswith("in whole bursts") and score.value < 0.8
+    model = wb.train(old := {"a": [view("flower", 20)], "b": [view("flower", 21)]}, notify=len)
+    assert model.learn(pictures, old, notify=len).after[0].value < 0.8
+
+
+def test_copies_of_learnt_pictures_are_not_scored(tmp_path):
+    write_views(tmp_path / "train")
+    write_views(tmp_path / "test", seeds=range(4, 7))
+    notices = []
+    assert wb.train(tmp_path, notify=notices.append).summary.scores[0].rows == 2
+    assert any(each.startswith('4 pictures in "test" also') for each in notices)
 
 
 def test_one_burst_a_class_gives_no_score_but_a_model(tmp_path):

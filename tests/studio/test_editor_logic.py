@@ -4,6 +4,7 @@ import wirebrain as wb
 from wirebrain.model.model import Model
 from wirebrain.studio.pages.editor.adding import add_layer
 from wirebrain.studio.pages.editor.bench import EditorBench
+from wirebrain.studio.pages.editor.starters import STARTERS
 from wirebrain.studio.store import Store
 
 
@@ -24,3 +25,10 @@ def test_two_hidden_neurons_learn_xor_nine_times_in_ten(tmp_path, activation):
         learnt += bench.examples_met() == (4, 4)
     store.close()
     assert learnt >= 45
+
+
+def test_the_gate_starter_holds_a_value():
+    brain, _ = STARTERS["A gate that holds a value"]()
+    thoughts = [[0.7, 1], *[[-1, 0]] * 30, [-0.4, 1], [1, 0]]
+    held = [brain.think(each)[0] for each in thoughts]
+    assert held == pytest.approx([0.7] * 31 + [-0.4] * 2, abs=0.01)

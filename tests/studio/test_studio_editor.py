@@ -312,3 +312,14 @@ def test_a_held_button_stops_when_it_is_let_go(page):
     expect(page.get_by_test_id("count")).to_have_text("1")
     assert page.evaluate("changes") <= 1
     type_in(page, "Per press", "10\t")
+
+
+def test_a_memory_is_added_and_its_layers_can_be_opened(page, tmp_path):
+    button(page, "Add a memory").click()
+    pick(page, "Kind", "LSTM")
+    pick(page, "Feeds", "out")
+    button(page, "Add").click()
+    part(page, ":memory1/out").click()
+    expect(page.get_by_role("switch", name="Multiplies")).to_be_checked()
+    brain = wb.load(saved(page, tmp_path)).brain
+    assert len(brain["memory1/forget"]) == 2 and len(brain.state) == 4

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wirebrain.brain import checks, rewiring, schema, thinking
-from wirebrain.brain.connecting import End, add_window, connector, random_weights
+from wirebrain.brain import checks, gates, rewiring, schema, thinking
+from wirebrain.brain.connecting import End, connector, random_weights
 from wirebrain.brain.learn import teaching
 from wirebrain.brain.learn.examples import examples_for
 from wirebrain.brain.learn.explaining import Explanation, explain
@@ -23,6 +23,7 @@ from wirebrain.brain.thinking import Agents, Mind, Snapshot
 from wirebrain.brain.views.connections import Connection, all_connections
 from wirebrain.brain.views.layers import Group, Layer
 from wirebrain.brain.views.neurons import Dendrite, Neuron
+from wirebrain.brain.windows import add_window, geometry_of
 from wirebrain.brain.wiring import Wiring, neuron_names
 from wirebrain.engine.arrays import Floats
 from wirebrain.engine.plan import Activation, Plan
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from wirebrain.brain.learn.session import Session
 
 Neurons = int | Sequence[str]
+Sides = int | Sequence[int]  # one number, or (down, across)
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -117,32 +119,27 @@ class Brain:
         path: str,
         source: Layer | str,
         filters: int,
-        size: int = 3,
+        size: Sides = 3,
         *,
-        stride: int = 1,
-        padding: int | str = "same",
+        stride: Sides = 1,
+        padding: Sides | str = "same",
+        dilation: Sides = 1,
         activation: str = "relu",
         bias: bool = True,
         weights: "ArrayLike | None" = None,
     ) -> Layer:
-        """Add a layer that slides `filters` of size x size over the picture in `source`.
+        """Add a layer that slides `filters` over the picture in `source`.
 
-        `padding` is a width of zeros all round: "same" is (size - 1) // 2, and "valid" is 0.
+        `size`, `stride`, `padding` and `dilation`, the distance between taps, are each one number
+        or (down, across). "same" pads with zeros by half the filter's reach, and "valid" with none.
         """
-        size = checks.whole(size, "size")
-        if isinstance(padding, str):
-            padding = (
-                (size - 1) // 2 * (checks.choice(padding, "padding", ("same", "valid")) == "same")
-            )
         record = add_window(
             self._wiring,
             path,
             "convolution",
             self._whole_layer(source),
             filters=checks.whole(filters, "filters"),
-            side=size,
-            stride=checks.whole(stride, "stride", 1, 2**20),
-            padding=checks.whole(padding, "padding", 0, size - 1),
+            geometry=geometry_of(size, stride, padding, dilation),
             activation=checks.activation_named(activation),
             has_bias=checks.flag(bias, "bias"),
             weights=weights,
@@ -153,26 +150,51 @@ class Brain:
         self,
         path: str,
         source: Layer | str,
-        size: int = 2,
+        size: Sides = 2,
         *,
-        stride: int | None = None,
+        stride: Sides | None = None,
+        dilation: Sides = 1,
         kind: str = "max",
         activation: str = "linear",
     ) -> Layer:
-        """Add a layer that takes the "max" or "mean" of each size x size window of `source`."""
+        """Add a layer that takes the "max" or "mean" of each window of `source`."""
         record = add_window(
             self._wiring,
             path,
             checks.choice(kind, "kind of pooling", ("max", "mean")),
             self._whole_layer(source),
             filters=None,
-            side=checks.whole(size, "size"),
-            stride=checks.whole(size if stride is None else stride, "stride", 1, 2**20),
-            padding=0,
+            geometry=geometry_of(size, size if stride is None else stride, 0, dilation),
             activation=checks.activation_named(activation),
             has_bias=False,
         )
         return self._layer(record)
+
+    def product(self, path: str, *sources: Layer | str) -> Layer:
+        """Add a frozen layer that multiplies the layers `sources`, neuron by neuron."""
+        factors = [self._layer(self._whole_layer(each)) for each in sources]
+        if not factors:
+            raise WiringError("product takes a path, and then the layers to multiply.")
+        with gates.whole_or_not_at_all(self, path):
+            layer = self.hidden(path, len(factors[0]), "linear", bias=False)
+            layer.multiplies = layer.frozen = True
+            for each in factors:
+                gates.join(self, each, layer)
+        return layer
+
+    def gru(self, path: str, source: Layer | str, neurons: int) -> Layer:
+        """Add a stack of gated recurrent units that reads `source`. Returns its layer "out"."""
+        with gates.whole_or_not_at_all(self, path):
+            return gates.add_gru(
+                self, path, self._layer(self._whole_layer(source)), checks.whole(neurons, "neurons")
+            )
+
+    def lstm(self, path: str, source: Layer | str, neurons: int) -> Layer:
+        """Add a stack of long short-term memory that reads `source`. Returns its layer "out"."""
+        with gates.whole_or_not_at_all(self, path):
+            return gates.add_lstm(
+                self, path, self._layer(self._whole_layer(source)), checks.whole(neurons, "neurons")
+            )
 
     def connect(
         self,
@@ -431,21 +453,25 @@ class Brain:
                 slots = theirs.slot_by_id[twin.ids]
                 own.frames[:, :, own.slot_by_id[layer.ids]] = theirs.frames[:, :, slots]
 
-    def run(self, X: "ArrayLike", *, threads: int | None = None) -> Floats:
+    def run(
+        self, X: "ArrayLike", *, layer: Layer | str | None = None, threads: int | None = None
+    ) -> Floats:
         """The outputs for (rows, inputs), or at every step of (sequences, steps, inputs).
 
         Each sequence starts from rest. The state of `think` is left alone. Rows may also be a
-        SciPy sparse matrix.
+        SciPy sparse matrix. With `layer`, that layer's values take the place of the outputs.
         """
         threads = threads if threads is None else checks.whole(threads, "threads")
         with self._wiring.steady:
             plan, weights = self.plan, self._wiring.weights
-            rows = thinking.as_sparse_rows(self._wiring, X) if is_sparse(X) else None
+            record = None if layer is None else self._whole_layer(layer)
+            slots = thinking.slots_of(self._wiring, record)
+            rows = thinking.as_sparse_rows(self._wiring, X, record) if is_sparse(X) else None
             if rows is None:
-                inputs, is_sequences = thinking.as_sequences(self._wiring, X)
+                inputs, is_sequences = thinking.as_sequences(self._wiring, X, record)
         if rows is not None:
-            return thinking.run_sparse(plan, weights, rows, threads)
-        outputs = thinking.run(plan, weights[None], inputs, None, threads)
+            return thinking.run_sparse(plan, weights, rows, threads, slots)
+        outputs = thinking.run(plan, weights[None], inputs, None, threads, slots)
         return outputs if is_sequences else outputs[:, 0]
 
     def snapshot(self) -> Snapshot:
@@ -487,6 +513,7 @@ class Brain:
         weight_decay: float = 0.0,
         dropout: float = 0.0,
         label_smoothing: float = 0.0,
+        clip: float | None = None,
         layers: Mapping[str, LayerSettings] | None = None,
         validation: tuple[Any, ...] | None = None,
         patience: int | None = None,
@@ -496,10 +523,13 @@ class Brain:
         """Back-propagation, going on from the present weights and optimiser state.
 
         X: as for `run`. With a sparse X, an update leaves the weights of absent inputs alone.
-        Y: shaped like `run(X)`, or class numbers for a lone softmax output.
+        Y: shaped like `run(X)`, or class numbers for a lone softmax output. Given one for each
+            sequence, it is for the last step, or for the steps that `mask` chooses.
         batch_size: 32 by default; "rprop" takes all rows at once.
         optimizer: "adam" (rate 0.003), "sgd" (0.01, with `momentum`) or "rprop" (first step 0.02).
-        mask: how much each row, step or single target counts; `row_weights` multiplies it.
+        mask: how much each row, step or single target counts; `row_weights` multiplies it, and a
+            negative one pushes the answer away from Y.
+        clip: a batch's gradient is shortened to this length.
         schedule: "constant", "linear", "cosine" or "one_cycle".
         weight_decay: decoupled, and not for biases. dropout: for plain, unfrozen hidden layers.
         layers: settings for single layers, by path.
@@ -521,6 +551,7 @@ class Brain:
             weight_decay=weight_decay,
             dropout=dropout,
             label_smoothing=label_smoothing,
+            clip=clip,
             layers={} if layers is None else layers,
             threads=threads,
         )

@@ -7,13 +7,12 @@ import numpy as np
 
 from wirebrain.brain import checks
 from wirebrain.brain.graph import LoopGuard, is_tangled
-from wirebrain.brain.records import Dense, LayerRecord, Listed, Window, dendrite_keys
+from wirebrain.brain.records import Dense, LayerRecord, Listed, dendrite_keys
 from wirebrain.brain.wiring import Wiring, neuron_label
 from wirebrain.engine.arrays import Flags, Floats, Indices
 from wirebrain.engine.plan import Activation
 from wirebrain.errors import DataError, WiringError
 
-MOST_WINDOW_WORK = 10**10
 LONE_WEIGHT = 0.5  # a dendrite made alone cannot know how many others its neuron will get
 
 
@@ -27,12 +26,14 @@ class End(NamedTuple):
 
 def random_weights(wiring: Wiring, target: LayerRecord, fan_in: float, count: int) -> Floats:
     """Weights under which a signal keeps about its size from layer to layer."""
+    if target.multiplies:
+        return np.ones(count, np.float32)
     halves = int(target.activations[0]) in (Activation.RELU, Activation.LEAKY_RELU)
     limit = np.float32(math.sqrt((6 if halves else 3) / fan_in))
     return (wiring.random.random(count, np.float32) * 2 - 1) * limit
 
 
-def _given_weights(weights: Any, shape: tuple[int, ...]) -> Floats | float | None:
+def given_weights(weights: Any, shape: tuple[int, ...]) -> Floats | float | None:
     if weights is None:
         return None
     if isinstance(weights, float | int):
@@ -71,7 +72,7 @@ class Connector:
         shape = len(source.ids), len(target.ids)
         count = shape[0] * shape[1]
         self._check(target.layer, count)
-        given = _given_weights(weights, shape)
+        given = given_weights(weights, shape)
         guard = self._guard_for(source.layer, target.layer, delay, sum(shape))
         delayed = self._plain_delay(source.layer, delay)
         if guard is not None:
@@ -101,7 +102,7 @@ class Connector:
         """Connect source.ids[k] to target.ids[k], in order."""
         count = len(source.ids)
         self._check(target.layer, count)
-        given = _given_weights(weights, (count,))
+        given = given_weights(weights, (count,))
         guard = self._guard_for(source.layer, target.layer, delay, count)
         delayed = np.full(count, self._plain_delay(source.layer, delay))
         if guard is not None:
@@ -175,7 +176,7 @@ class Connector:
         wiring = self.wiring
         if not keys:
             return len(wiring.weights) - wiring.bias_count
-        if weights is None and len(keys) == 1:
+        if weights is None and len(keys) == 1 and not target.multiplies:
             weights = (2 * wiring.random.random() - 1) * LONE_WEIGHT
         elif weights is None:
             weights = random_weights(wiring, target, fan_in, len(keys))
@@ -208,51 +209,3 @@ def connector(wiring: Wiring) -> Connector:
     if wiring.connector is None:
         wiring.connector = Connector(wiring)
     return wiring.connector  # type: ignore[no-any-return]
-
-
-def add_window(
-    wiring: Wiring,
-    path: str,
-    kind: str,
-    source: LayerRecord,
-    *,
-    filters: int | None,
-    side: int,
-    stride: int,
-    padding: int,
-    activation: Activation,
-    has_bias: bool,
-    weights: Any = None,
-) -> LayerRecord:
-    """Add a convolution or pooling layer, with the window that feeds it."""
-    if source.shape is None:
-        raise WiringError(
-            f'"{source.path}" is not a picture. Declare it with shape=(height, width, channels).'
-        )
-    if activation == Activation.SOFTMAX:
-        raise WiringError("A convolution or pooling layer cannot be softmax. Add a layer after it.")
-    height, width = ((n + 2 * padding - side) // stride + 1 for n in source.shape[:2])
-    if min(height, width) < 1:
-        raise WiringError(
-            f'A window of {side} x {side} does not fit in "{source.path}", which is '
-            f"{source.shape[0]} x {source.shape[1]}. Use a smaller one."
-        )
-    shape = height, width, filters or source.shape[2]
-    fan_in = side * side * (source.shape[2] if filters else 1)
-    count = fan_in * (filters or 0)
-    wiring.check_room(math.prod(shape), count + shape[2])
-    if math.prod(shape) * fan_in > MOST_WINDOW_WORK:
-        raise WiringError(
-            f"This layer would take over {MOST_WINDOW_WORK:,} operations a thought. "
-            "Use a smaller window, or fewer filters."
-        )
-    given = _given_weights(weights, (side, side, source.shape[2], shape[2]))
-    layer = wiring.add_layer(path, "hidden", math.prod(shape), activation, False, shape)
-    layer.window = Window(kind, source, layer, side, stride, padding)
-    wiring.set_has_bias(layer, has_bias)
-    if given is None:
-        given = random_weights(wiring, layer, fan_in, count)
-    layer.window.at = wiring.append_weights(given, count)
-    wiring.blocks.append(layer.window)
-    wiring.connector = None
-    return layer

@@ -114,15 +114,17 @@ class LoopGuard:
         return " -> ".join([*names, names[0]])
 
 
-def reaches_outputs(wiring: Wiring, blocked: Flags | None = None) -> Flags:
+def reaches_outputs(
+    wiring: Wiring, blocked: Flags | None = None, outputs: list[LayerRecord] | None = None
+) -> Flags:
     """By id: whether a neuron can affect an output without passing a `blocked` neuron."""
     from scipy import sparse
 
     nodes = _nodes_by_id(wiring, wiring.next_id)
     sources, targets, count = _edges(wiring, nodes, delayed_too=True)
-    outputs = np.concatenate([nodes[layer.ids] for layer in wiring.with_role("output")])
+    ends = np.concatenate([nodes[layer.ids] for layer in outputs or wiring.with_role("output")])
     # Search backward from node 0, which every output feeds.
-    sources, targets = np.append(sources, outputs), np.append(targets, np.zeros_like(outputs))
+    sources, targets = np.append(sources, ends), np.append(targets, np.zeros_like(ends))
     if blocked is not None:
         is_open = ~np.isin(sources, nodes[blocked])
         sources, targets = sources[is_open], targets[is_open]

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from wirebrain.brain.graph import LoopGuard, is_tangled
-from wirebrain.brain.records import Dendrites, Dense, LayerRecord, Window
+from wirebrain.brain.records import Dendrites, Dense, LayerRecord, Window, joined
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import Flags, Indices
 from wirebrain.engine.plan import (
@@ -84,7 +84,13 @@ class Lowering:
                     )
                     stages[int(depths[start])].runs.append(run)
 
-        listed = wiring.listed()
+        self._multiplies = np.array([layer.multiplies for layer in layers], bool)[
+            self.layer_by_slot
+        ]
+        into_products = (b for b in wiring.blocks if isinstance(b, Dense) and b.target.multiplies)
+        listed = joined(
+            [wiring.listed(), *(wiring.dense_columns(b, b.target.ids) for b in into_products)]
+        )
         targets = self.slots.by_id[listed.targets]
         # Taking the neurons of a stage in turn keeps consecutive additions independent.
         by_target = targets.argsort(kind="stable")
@@ -113,7 +119,7 @@ class Lowering:
                 work += block.size
             else:
                 channels = block.shapes[0][2] if block.size else 1
-                work += block.target.size * block.side**2 * channels
+                work += block.target.size * block.geometry.taps * channels
         runs = [run for stage in self.stages for run in stage.runs]
         return Plan(
             steps=table(steps),
@@ -157,11 +163,11 @@ class Lowering:
                     sloped.append(run)
             backward += self._drops([run for run in stage.runs if run.layer in needy], dropout)
             backward += [*before, *self._activations(sloped), *after]
-            dendrites = self.dendrites.select(stage.dendrites)
-            backward += self._listed(
-                Op.LISTED_GRADIENT, dendrites.select(learns[dendrites.targets])
-            )
-            backward += self._listed(Op.LISTED, dendrites.select(needs[dendrites.sources]))
+            added, factors = self._dendrites_of(stage)
+            backward += self._listed(Op.LISTED_GRADIENT, added.select(learns[added.targets]))
+            backward += self._listed(Op.LISTED, added.select(needs[added.sources]))
+            backward += self._listed(Op.PRODUCT_GRADIENT, factors.select(learns[factors.targets]))
+            backward += self._listed(Op.PRODUCT, factors.select(needs[factors.targets]))
             for layer in stage.opening:
                 backward += self._layer_backward(layer, layer in learners, needy)
         forward = self._forward(dropout)
@@ -193,10 +199,24 @@ class Lowering:
                 if not layer.window:
                     first, biases = self.slots.first[layer], layer.bias_at if layer.has_bias else -1
                     steps.append(Step(Op.BIAS, first, layer.size, weights=biases))
-                steps += map(self._block, self.wiring.blocks_into(layer))
-            steps += self._listed(Op.LISTED, self.dendrites.select(stage.dendrites))
+                steps += map(self._block, self._blocks_into(layer))
+            added, factors = self._dendrites_of(stage)
+            steps += self._listed(Op.LISTED, added) + self._listed(Op.PRODUCT, factors)
             steps += self._activations(stage.runs) + self._drops(stage.runs, dropout)
         return steps
+
+    def _blocks_into(self, layer: LayerRecord) -> list[Dense | Window]:
+        """All dendrites of product neurons are listed."""
+        return [] if layer.multiplies else self.wiring.blocks_into(layer)
+
+    def _dendrites_of(self, stage: Stage) -> tuple[Dendrites, Dendrites]:
+        """Those that are added, and those that are multiplied, neuron by neuron."""
+        dendrites = self.dendrites.select(stage.dendrites)
+        are_factors = self._multiplies[dendrites.targets]
+        factors = dendrites.select(are_factors)
+        return dendrites.select(~are_factors), factors.select(
+            factors.targets.argsort(kind="stable")
+        )
 
     def _layer_backward(
         self, layer: LayerRecord, learns: bool, needy: set[LayerRecord]
@@ -205,7 +225,7 @@ class Lowering:
         if learns and layer.has_bias:
             place = {"weights": layer.bias_at, "filters": layer.biases}
             steps.append(Step(Op.BIAS_GRADIENT, self.slots.first[layer], layer.size, **place))
-        for block in self.wiring.blocks_into(layer):
+        for block in self._blocks_into(layer):
             if learns and block.size:
                 op = Op.DENSE_GRADIENT if isinstance(block, Dense) else Op.FILTER_GRADIENT
                 steps.append(self._block(block)._replace(op=op))
@@ -234,9 +254,11 @@ class Lowering:
             out_height=out_height,
             out_width=out_width,
             filters=filters,
-            size=block.side,
-            stride=block.stride,
-            padding=block.padding,
+            **{
+                f"{name}_{axis}": value
+                for name, pair in block.geometry._asdict().items()
+                for axis, value in zip("yx", pair, strict=True)
+            },
         )
 
     def _listed(self, op: Op, dendrites: Dendrites) -> list[Step]:

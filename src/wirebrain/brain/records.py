@@ -16,6 +16,7 @@ from wirebrain.engine.plan import Activation
 
 ROLES = ("input", "hidden", "output")
 Shape = tuple[int, int, int]  # height, width, channels
+Pair = tuple[int, int]  # down, across
 
 
 def source_keys(sources: Indices, delayed: Flags) -> Indices:
@@ -54,6 +55,7 @@ class LayerRecord:
     shape: Shape | None = None
     threshold: float = 0.5
     frozen: bool = False
+    multiplies: bool = False
     window: "Window | None" = None
     cases: list[CaseSet] = field(default_factory=list)
     bias_at: int = 0
@@ -95,6 +97,28 @@ class Dense:
         return self.source.size * self.target.size
 
 
+class Geometry(NamedTuple):
+    """How a window lies on a picture."""
+
+    size: Pair
+    stride: Pair
+    padding: Pair
+    dilation: Pair
+
+    @property
+    def taps(self) -> int:
+        return self.size[0] * self.size[1]
+
+    def reach(self, axis: int) -> int:
+        """How many pixels it spans."""
+        return (self.size[axis] - 1) * self.dilation[axis] + 1
+
+    def described(self) -> dict[str, Any]:
+        """One number stands for an equal pair, and no dilation is left unsaid."""
+        said = {name: a if a == b else (a, b) for name, (a, b) in self._asdict().items()}
+        return {name: value for name, value in said.items() if (name, value) != ("dilation", 1)}
+
+
 @dataclass(eq=False)
 class Window:
     """A convolution, or "max" or "mean" pooling: the only way into its target layer."""
@@ -103,9 +127,7 @@ class Window:
     kind: str
     source: LayerRecord
     target: LayerRecord
-    side: int
-    stride: int
-    padding: int
+    geometry: Geometry
     at: int = 0
 
     @property
@@ -115,7 +137,7 @@ class Window:
 
     @property
     def filter_shape(self) -> tuple[int, int, int, int]:
-        return self.side, self.side, self.shapes[0][2], self.shapes[1][2]
+        return *self.geometry.size, self.shapes[0][2], self.shapes[1][2]
 
     @property
     def size(self) -> int:

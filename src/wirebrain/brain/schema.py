@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wirebrain.brain import checks
-from wirebrain.brain.connecting import add_window
 from wirebrain.brain.graph import LoopGuard, is_tangled
 from wirebrain.brain.learn.settings import USUAL_RATES
 from wirebrain.brain.records import (
@@ -20,10 +19,12 @@ from wirebrain.brain.records import (
     LayerRecord,
     Listed,
     OptimizerState,
+    Window,
     dendrite_keys,
     source_keys,
 )
 from wirebrain.brain.rewiring import repacking
+from wirebrain.brain.windows import add_window, geometry_of
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import Indices
 from wirebrain.engine.plan import Activation
@@ -64,7 +65,7 @@ def _describe(wiring: Wiring, notes: str) -> tuple[Description, Arrays]:
         if isinstance(block, Dense):
             entry["delayed"] = block.delayed
         else:
-            entry |= {"size": block.side, "stride": block.stride, "padding": block.padding}
+            entry |= block.geometry.described()
         connections.append(entry)
 
     cases = [(layer, each) for layer in layers for each in layer.cases]
@@ -105,7 +106,14 @@ def _describe_layer(layer: LayerRecord) -> Description:
         "bias": layer.has_bias,
         "threshold": layer.threshold,
         "frozen": layer.frozen,
-    }
+    } | ({"multiplies": True} if layer.multiplies else {})
+
+
+def fits_first_format(brain: "Brain") -> bool:
+    """Whether 0.1.0 would read it right, knowing no product neurons and only square windows."""
+    windows = [b.geometry.described() for b in brain._wiring.blocks if isinstance(b, Window)]
+    are_plain = all(len(w) <= 3 and all(type(n) is int for n in w.values()) for w in windows)
+    return are_plain and not any(layer.multiplies for layer in brain.layers)
 
 
 def _require(condition: Any, problem: str) -> None:
@@ -181,11 +189,13 @@ def _restore_layer(
         )
     else:
         kind = checks.choice(window["kind"], "kind of connection", ("convolution", "max", "mean"))
-        is_convolution, side = kind == "convolution", checks.whole(window["size"], "size")
+        is_convolution = kind == "convolution"
+        padding = window["padding"] if is_convolution else 0
+        geometry = geometry_of(window["size"], window["stride"], padding, window.get("dilation", 1))
         source = brain._wiring.layers[window["source"]]
         filters = checks.whole(entry["shape"][2], "filters") if is_convolution else None
         if filters and source.shape:
-            count = side * side * source.shape[2] * filters
+            count = geometry.taps * source.shape[2] * filters
             _require(count <= most_weights, "There are too few weights.")
         record = add_window(
             brain._wiring,
@@ -193,11 +203,7 @@ def _restore_layer(
             kind,
             source,
             filters=filters,
-            side=side,
-            stride=checks.whole(window["stride"], "stride", 1, 2**20),
-            padding=checks.whole(
-                window["padding"], "padding", 0, side - 1 if is_convolution else 0
-            ),
+            geometry=geometry,
             activation=checks.activation_named(kinds),
             has_bias=is_convolution and checks.flag(entry["bias"], "bias"),
             weights=0,
@@ -214,6 +220,8 @@ def _restore_layer(
         "An input computes.",
     )
     layer.threshold, layer.frozen = entry["threshold"], entry["frozen"]
+    if "multiplies" in entry:
+        layer.multiplies = entry["multiplies"]
 
 
 def _neuron_rows(wiring: Wiring, table: NDArray[Any], width: int) -> list[Indices]:
@@ -268,7 +276,7 @@ def _restore_cases(wiring: Wiring, layer: LayerRecord, arrays: Arrays, name: str
     )
     distinct = len(neurons) and all(len(np.unique(each)) == len(each) for each in (neurons, keys))
     _require(
-        fits and distinct and layer.role != "input" and not layer.window,
+        fits and distinct and layer.role != "input" and not (layer.window or layer.multiplies),
         "Cases do not fit their layer.",
     )
     layer.cases.append(CaseSet(neurons, keys, [(values, wanted)]))

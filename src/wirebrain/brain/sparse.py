@@ -71,7 +71,9 @@ def split_steps(plan: Plan, steps: Steps, listed: Listed) -> SparseSteps:
     ops, from_first = steps["op"], steps["source"] == 0
     is_block = from_first & (ops == Op.DENSE)
     blocks, width = steps[is_block], int(steps["sources"][is_block].max(initial=0))
-    lists = (listed[s["first"] :][: s["length"]] for s in steps[ops == Op.LISTED])
+    lists = (
+        listed[s["first"] :][: s["length"]] for s in steps[np.isin(ops, (Op.LISTED, Op.PRODUCT))]
+    )
     is_read_otherwise = (
         any((each["source"] < width).any() for each in lists)
         or (from_first & np.isin(ops, (Op.CONVOLVE, Op.MAX_POOL, Op.MEAN_POOL))).any()

@@ -8,6 +8,7 @@ import numpy as np
 from wirebrain.brain import checks
 from wirebrain.brain.graph import reaches_outputs
 from wirebrain.brain.lowering import plan_of
+from wirebrain.brain.records import LayerRecord
 from wirebrain.brain.sparse import Sparse, checked_sparse, is_sparse, sparse_rows, split_steps
 from wirebrain.brain.wiring import Wiring
 from wirebrain.engine.arrays import (
@@ -67,7 +68,9 @@ def flatten_pictures(wiring: Wiring, inputs: Floats) -> Floats:
     """Join the axes of pictures, for a brain whose only input layer is one."""
     layers = wiring.with_role("input")
     if len(layers) == 1 and (shape := layers[0].shape) and inputs.shape[-1:] != (layers[0].size,):
-        for form in (shape, shape[:2]) if shape[2] == 1 else (shape,):
+        forms: list[tuple[int, ...]] = [shape]
+        forms += [shape[:axis] + shape[axis + 1 :] for axis in (2, 1) if shape[axis] == 1]
+        for form in forms:
             if inputs.shape[-len(form) :] == form:
                 return inputs.reshape(*inputs.shape[: -len(form)], layers[0].size)
     return inputs
@@ -88,21 +91,29 @@ def one_row(wiring: Wiring, values: Any) -> Floats:
     return row.reshape(count)
 
 
-def _answering_plan(wiring: Wiring) -> Plan:
-    if not (plan := plan_of(wiring)).outputs:
+def slots_of(wiring: Wiring, layer: LayerRecord | None) -> range | None:
+    return range(first := wiring.slots().first[layer], first + layer.size) if layer else None
+
+
+def _answering_plan(wiring: Wiring, layer: LayerRecord | None) -> Plan:
+    if not (plan := plan_of(wiring)).outputs and not layer:
         raise WiringError("This brain has no output layer. Add one with brain.output(...).")
     return plan
 
 
-def as_sparse_rows(wiring: Wiring, values: Any) -> Sparse:
-    if len((plan := _answering_plan(wiring)).remembered):
+def as_sparse_rows(wiring: Wiring, values: Any, layer: LayerRecord | None = None) -> Sparse:
+    if layer and layer.role == "input":
+        raise DataError(f'The values of "{layer.path}" are those of X. Use X.toarray().')
+    if len((plan := _answering_plan(wiring, layer)).remembered):
         raise DataError("A brain with delayed dendrites takes no sparse X. Use X.toarray().")
     return checked_sparse(values, plan.inputs)
 
 
-def as_sequences(wiring: Wiring, values: Any) -> tuple[Floats3, bool]:
+def as_sequences(
+    wiring: Wiring, values: Any, layer: LayerRecord | None = None
+) -> tuple[Floats3, bool]:
     """X as (rows, times, inputs), and whether it came as sequences. Its values are not checked."""
-    plan, inputs = _answering_plan(wiring), checks.floats(values, "X")
+    plan, inputs = _answering_plan(wiring, layer), checks.floats(values, "X")
     if inputs.shape[-1:] != (plan.inputs,):
         inputs = flatten_pictures(wiring, inputs)
     if inputs.ndim not in (2, 3):
@@ -117,20 +128,23 @@ def as_sequences(wiring: Wiring, values: Any) -> tuple[Floats3, bool]:
         )
     if inputs.ndim == 3:
         return inputs, True
-    check_separate_rows(wiring)
+    check_separate_rows(wiring, layer)
     return inputs[:, None], False
 
 
-def check_separate_rows(wiring: Wiring) -> None:
-    if len(plan_of(wiring).remembered) and wiring.derived("remembers", lambda: _remembers(wiring)):
+def check_separate_rows(wiring: Wiring, layer: LayerRecord | None = None) -> None:
+    """`layer` is read in place of the outputs."""
+    if len(plan_of(wiring).remembered) and wiring.derived(
+        ("remembers", layer), lambda: _remembers(wiring, layer)
+    ):
         raise DataError(
             "A delayed dendrite can reach this brain's outputs, so separate rows have no answer. "
             "Give sequences, shaped (sequences, steps, inputs): X[None] is one sequence."
         )
 
 
-def _remembers(wiring: Wiring) -> bool:
-    reaches, listed = reaches_outputs(wiring), wiring.listed()
+def _remembers(wiring: Wiring, layer: LayerRecord | None) -> bool:
+    reaches, listed = reaches_outputs(wiring, outputs=[layer] if layer else None), wiring.listed()
     blocks = (block for block in wiring.whole_blocks() if block.delayed)
     return bool(reaches[listed.targets[listed.delayed]].any()) or any(
         reaches[block.target.ids].any() for block in blocks
@@ -143,19 +157,21 @@ def run(
     inputs: Floats3,
     states: Floats2 | None = None,
     threads: int | None = None,
+    slots: range | None = None,
 ) -> Floats3:
-    """The outputs at every time. `weights` has one row for all, or one for each row of inputs."""
+    """The outputs, or else `slots`, at every time. `weights` has one row for all, or one each."""
     from wirebrain.engine import running
     from wirebrain.engine.processor import WIDTH
 
     rows, times, _ = inputs.shape
-    outputs = np.empty((rows, times, plan.outputs), np.float32)
+    slots = slots or range(plan.slots - plan.outputs, plan.slots)
+    outputs = np.empty((rows, times, len(slots)), np.float32)
     kept = np.empty((0, 0), np.float32) if states is None else states
     lanes = 1
     if len(weights) == 1 and rows > 1:
         lanes = min(lanes_for(plan.slots, weights.shape[1]), round_up(rows, WIDTH))
     frames = 2 if len(plan.remembered) else 1
-    scratch = max(plan.slots, lanes * (plan.outputs + WIDTH))
+    scratch = max(plan.slots, lanes * (len(slots) + WIDTH))
 
     def run_rows(some: Indices) -> bool:
         return running.run.compiled(
@@ -170,6 +186,7 @@ def run(
             aligned_zeros((frames * plan.slots + WIDTH) * lanes),
             aligned_zeros(scratch + WIDTH),
             plan.slots,
+            slots.start,
             lanes,
         )
 
@@ -178,20 +195,23 @@ def run(
     return outputs
 
 
-def run_sparse(plan: Plan, weights: Floats, X: Sparse, threads: int | None = None) -> Floats2:
+def run_sparse(
+    plan: Plan, weights: Floats, X: Sparse, threads: int | None = None, slots: range | None = None
+) -> Floats2:
     from wirebrain.engine import running
     from wirebrain.engine.processor import WIDTH
 
     split, rows = split_steps(plan, plan.steps, plan.listed), X.shape[0]
-    sparse, outputs = sparse_rows(X, split.width), np.empty((rows, 1, plan.outputs), np.float32)
+    slots = slots or range(plan.slots - plan.outputs, plan.slots)
+    sparse, outputs = sparse_rows(X, split.width), np.empty((rows, 1, len(slots)), np.float32)
     lanes = min(lanes_for(plan.slots - split.width, 0), round_up(max(rows, 1), WIDTH))
-    widest = max(plan.outputs, int(split.blocks["targets"].max(initial=0)))
+    widest = max(len(slots), int(split.blocks["targets"].max(initial=0)))
 
     def run_rows(some: Indices) -> None:
         values = aligned_zeros((plan.slots + WIDTH) * lanes)
         scratch = aligned_zeros(max(plan.slots, lanes * (widest + WIDTH)) + WIDTH)
         program = split.blocks, split.others, plan.listed, weights
-        running.run_sparse(*program, sparse, outputs, some, values, scratch, plan.slots, lanes)
+        running.run_sparse(*program, sparse, outputs, some, values, scratch, slots.start, lanes)
 
     _shared_out(run_rows, rows, split.work(plan, X.nnz / max(rows, 1)), lanes, threads)
     return outputs[:, 0]

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from wirebrain.brain.records import ROLES
 from wirebrain.brain.views.layers import Layer
-from wirebrain.draw.outline import Tree, extent, nested, printable
+from wirebrain.draw.outline import Tree, extent, nested, printable, what_it_does
 from wirebrain.draw.sketch import text_width
 
 MOST_NEURONS_DRAWN = 12  # in one layer; a larger one is folded into a block
@@ -45,7 +45,7 @@ class Place:
         if layer.role == "input":
             return "input"
         is_pooling = layer.kind in ("max", "mean")
-        kind = "pooling" if is_pooling and layer.activation == "linear" else layer.activation
+        kind = "pooling" if is_pooling and layer.activation == "linear" else what_it_does(layer)
         return ", ".join([kind] + ["output"] * (layer.role == "output") + ["frozen"] * layer.frozen)
 
     @property

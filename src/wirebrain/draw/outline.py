@@ -44,11 +44,25 @@ def extent(layer: Layer) -> str:
     return "x".join(map(str, layer.shape[: 2 + (layer.shape[2] > 1)]))
 
 
+def what_it_does(layer: Layer) -> str:
+    """Its activation, and whether it multiplies."""
+    if not layer.multiplies:
+        return layer.activation
+    return "product" if layer.activation == "linear" else f"product, {layer.activation}"
+
+
 def window_text(connection: Connection) -> str:
-    size, stride = connection.window["size"], connection.window["stride"]
-    is_pooling = connection.kind != "convolution"
-    text = f"{size}x{size} {connection.kind}{' pooling' if is_pooling else ''}"
-    return text if stride == (size if is_pooling else 1) else f"{text}, stride {stride}"
+    def sides(name: str) -> str:
+        return "x".join(map(str, np.ravel(window[name])))
+
+    window, is_pooling = connection.window, connection.kind != "convolution"
+    size = "x".join(map(str, np.broadcast_to(window["size"], 2)))
+    parts = [f"{size} {connection.kind}{' pooling' if is_pooling else ''}"]
+    if window["stride"] != (window["size"] if is_pooling else 1):
+        parts.append(f"stride {sides('stride')}")
+    if "dilation" in window:
+        parts.append(f"dilation {sides('dilation')}")
+    return ", ".join(parts)
 
 
 def outline(brain: "Brain") -> str:
@@ -81,7 +95,8 @@ def _drawn(branches: list[_Branch], margin: str) -> Iterator[str]:
 
 
 def _summary(layer: Layer) -> str:
-    facts = [f"{extent(layer)} {layer.role} {'neurons' if len(layer) > 1 else 'neuron'}"]
+    role = f"{layer.role} product" if layer.multiplies else layer.role
+    facts = [f"{extent(layer)} {role} {'neurons' if len(layer) > 1 else 'neuron'}"]
     if names := layer.names:
         facts[0] += f" ({printable(listing(names, _MOST_NAMES))})"
     if layer.activation == "mixed":

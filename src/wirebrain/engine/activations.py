@@ -92,6 +92,11 @@ def _tanh(x: Vector) -> Vector:
 
 
 @inline
+def _sigmoid(x: Vector) -> Vector:
+    return 1 / (1 + exp(at_most(-x, -LOWEST_POWER)))
+
+
+@inline
 def _plain_slope(kind: int, y: Vector) -> Vector:
     """The slope of an activation in `SLOPE_FROM_VALUE`, at the value y."""
     if kind == Activation.RELU:
@@ -147,7 +152,7 @@ def _value(kind: int, x: Vector) -> Vector:
     if kind == Activation.LINEAR:
         return x
     if kind == Activation.SIGMOID:
-        return 1 / (1 + exp(at_most(-x, -LOWEST_POWER)))
+        return _sigmoid(x)
     if kind == Activation.LEAKY_RELU:
         return where(x > 0, x, x * LEAK)
     if kind == Activation.STEP:
@@ -162,12 +167,15 @@ def _value(kind: int, x: Vector) -> Vector:
 @routine
 def activate(kind: int, values: Floats, sums: Floats, start: int, stop: int) -> None:
     """values[start:stop] = activation(sums[start:stop]). The arrays may be the same."""
-    if kind == Activation.RELU:  # the commonest two get loops free of branches
+    if kind == Activation.RELU:  # the commonest three get loops free of branches
         for at in range(start, stop, WIDTH):
             store_part(values, at, _relu(load(sums, at)), stop - at)
     elif kind == Activation.TANH:
         for at in range(start, stop, WIDTH):
             store_part(values, at, _tanh(load(sums, at)), stop - at)
+    elif kind == Activation.SIGMOID:
+        for at in range(start, stop, WIDTH):
+            store_part(values, at, _sigmoid(load(sums, at)), stop - at)
     else:
         for at in range(start, stop, WIDTH):
             store_part(values, at, _value(kind, load(sums, at)), stop - at)

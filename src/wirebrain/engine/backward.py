@@ -12,10 +12,17 @@ from wirebrain.engine.compiling import inline, routine
 from wirebrain.engine.forward import (
     Frame,
     add_scaled,
+    joined_taps,
     keep_factor,
+    neuron_end,
+    pixel_at,
     pooled,
+    pooled_at,
     position,
-    window,
+    tap_at,
+    taps_across,
+    taps_down,
+    term,
 )
 from wirebrain.engine.matmul import Extent, Matrix, clear, matmul, transpose, whole_vectors
 from wirebrain.engine.plan import Listed, Op, Steps
@@ -110,42 +117,53 @@ def errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int)
 def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradient) -> None:
     lanes, channels, filters = frame.lanes, step.channels, step.filters
     for y in range(step.out_height):
-        tap_y, top, rows = window(y, step.height, step)
+        tap_y, top, rows = taps_down(y, step)
         x = 0
         while x < step.out_width:
             # Neighbours whose filters overlap the picture alike share one product.
-            tap_x, left, columns = window(x, step.width, step)
-            run = 1
-            if columns == step.size:
-                last = (step.width + step.padding - step.size) // step.stride
-                run = min(last + 1, step.out_width) - x
+            tap_x, left, columns = taps_across(x, step)
+            run, joined = 1, joined_taps(step, columns)
+            if columns == step.size_x:
+                reach = (step.size_x - 1) * step.dilation_x + 1
+                run = (
+                    min((step.width + step.padding_x - reach) // step.stride_x + 1, step.out_width)
+                    - x
+                )
             slot = step.target + (y * step.out_width + x) * filters
             for k in range(run - 1, -1, -1):
                 turned = errors_by_lane(frame, errors, slot + k * filters, filters, k * lanes)
+            size = Extent(joined * channels, filters, lanes, run, 1)
             for row in range(rows):
-                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
-                patch = Matrix(frame.values, corner, lanes, 1, step.stride * channels * lanes)
-                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
-                size = Extent(columns * channels, filters, lanes, run, 1)
-                matmul(Matrix(gradient.data, first, filters, 1, 0), patch, turned, size)
+                for column in range(0, columns, joined):
+                    corner = pixel_at(
+                        step, frame, top + row * step.dilation_y, left + column * step.dilation_x
+                    )
+                    patch = Matrix(frame.values, corner, lanes, 1, step.stride_x * channels * lanes)
+                    first = tap_at(step, tap_y + row, tap_x + column)
+                    matmul(Matrix(gradient.data, first, filters, 1, 0), patch, turned, size)
             x += run
 
 
 @inline
 def _convolve_back(step: Record, frame: Frame, errors: Floats, weights: Floats) -> None:
-    lanes, channels, filters = frame.lanes, step.channels, step.filters
+    lanes, filters = frame.lanes, step.filters
     for y in range(step.out_height):
-        tap_y, top, rows = window(y, step.height, step)
+        tap_y, top, rows = taps_down(y, step)
         for x in range(step.out_width):
-            tap_x, left, columns = window(x, step.width, step)
-            slot = step.target + (y * step.out_width + x) * filters
+            tap_x, left, columns = taps_across(x, step)
+            slot, joined = (
+                step.target + (y * step.out_width + x) * filters,
+                joined_taps(step, columns),
+            )
             here = Matrix(errors, position(frame, slot), lanes, 1, 0)
+            size = Extent(joined * step.channels, lanes, filters, 1, 1)
             for row in range(rows):
-                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
-                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
-                taps = Matrix(weights, first, filters, 1, 0)
-                size = Extent(columns * channels, lanes, filters, 1, 1)
-                matmul(Matrix(errors, corner, lanes, 1, 0), taps, here, size)
+                for column in range(0, columns, joined):
+                    corner = pixel_at(
+                        step, frame, top + row * step.dilation_y, left + column * step.dilation_x
+                    )
+                    taps = Matrix(weights, tap_at(step, tap_y + row, tap_x + column), filters, 1, 0)
+                    matmul(Matrix(errors, corner, lanes, 1, 0), taps, here, size)
 
 
 @inline
@@ -153,19 +171,53 @@ def _pool_back(step: Record, frame: Frame, errors: Floats) -> None:
     pixel, target = step.channels * frame.lanes, position(frame, step.target)
     for y in range(step.out_height):
         for x in range(step.out_width):
-            corner = position(frame, step.source) + (y * step.width + x) * step.stride * pixel
+            corner = pixel_at(step, frame, y * step.stride_y, x * step.stride_x)
             for k in range(0, pixel, WIDTH):
                 error = load(errors, target + k)
                 top = pooled(step, frame.values, corner + k, pixel)
-                share = error * (1 / step.size**2)
-                for down in range(step.size):
-                    for right in range(step.size):
-                        at = corner + k + (down * step.width + right) * pixel
+                share = error * (1 / (step.size_y * step.size_x))
+                for down in range(step.size_y):
+                    for right in range(step.size_x):
+                        at = corner + k + pooled_at(step, pixel, down, right)
                         if step.op == Op.MAX_POOL:  # of equal maxima, the first takes it all
                             share = where(load(frame.values, at) == top, error, 0)
                             error -= share
                         store(errors, at, load(errors, at) + share)
             target += pixel
+
+
+@routine
+def _product_back(
+    dendrites: Listed,
+    frame: Frame,
+    errors: Floats,
+    weights: Floats,
+    gradient: Gradient,
+    learns: bool,
+) -> None:
+    """Pass errors to the sources or, if it `learns`, add to the gradient.
+
+    A term's error is the neuron's, times the terms before it and those after it. Dividing the
+    product by the term would fail at zero.
+    """
+    first = 0
+    while first < len(dendrites):
+        stop, at = neuron_end(dendrites, first), position(frame, dendrites[first].target)
+        for lane in range(0, frame.lanes, WIDTH):
+            before, after = load(errors, at + lane), splat(1)
+            for k in range(first, stop):
+                store(frame.scratch, (k - first) * WIDTH, before)
+                before *= term(dendrites[k], frame, weights, lane)
+            for k in range(stop - 1, first - 1, -1):
+                d, error = dendrites[k], load(frame.scratch, (k - first) * WIDTH) * after
+                source = position(frame, d.source) + lane
+                if learns:
+                    share = total(error * load(frame.values, source))
+                    _collect(Gradient(gradient.data, gradient.fresh and not lane), d.weight, share)
+                else:
+                    store(errors, source, fma(error, weights[d.weight], load(errors, source)))
+                after *= term(d, frame, weights, lane)
+        first = stop
 
 
 @inline
@@ -229,11 +281,13 @@ def backward(
                 add_scaled(errors, to, errors, of, weights[d.weight], lanes)
         elif step.op == Op.LISTED_GRADIENT:
             _listed_gradient(dendrites, frame, errors, gradient)
+        elif step.op == Op.PRODUCT or step.op == Op.PRODUCT_GRADIENT:
+            _product_back(dendrites, frame, errors, weights, gradient, step.op != Op.PRODUCT)
         elif step.op == Op.CONVOLVE:
             _convolve_back(step, frame, errors, weights)
         elif step.op == Op.FILTER_GRADIENT:
             if gradient.fresh:
-                clear(gradient.data, step.weights, step.size**2 * step.channels * step.filters)
+                clear(gradient.data, step.weights, tap_at(step, step.size_y, 0) - step.weights)
             _filter_gradient(step, frame, errors, gradient)
         elif step.op == Op.DROP:
             _drop_back(step, frame, errors, key)

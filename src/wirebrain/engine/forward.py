@@ -56,11 +56,40 @@ def position(frame: Frame, slot: int) -> int:
 
 
 @inline
-def window(out: int, extent: int, step: Record) -> tuple[int, int, int]:
-    """Along one axis of a filter at `out`: (first tap inside the picture, its pixel, taps)."""
-    origin = out * step.stride - step.padding
-    tap = max(0, -origin)
-    return tap, origin + tap, min(step.size, extent - origin) - tap
+def _taps(origin: int, extent: int, size: int, dilation: int) -> tuple[int, int, int]:
+    """Along one axis of a filter: (first tap inside the picture, its pixel, taps inside)."""
+    if dilation == 1:  # which spares the divisions
+        tap = max(0, -origin)
+        return tap, origin + tap, min(size, extent - origin) - tap
+    tap = max(0, -(origin // dilation))
+    return tap, origin + tap * dilation, min(size, -((origin - extent) // dilation)) - tap
+
+
+@inline
+def taps_down(y: int, step: Record) -> tuple[int, int, int]:
+    return _taps(y * step.stride_y - step.padding_y, step.height, step.size_y, step.dilation_y)
+
+
+@inline
+def taps_across(x: int, step: Record) -> tuple[int, int, int]:
+    return _taps(x * step.stride_x - step.padding_x, step.width, step.size_x, step.dilation_x)
+
+
+@inline
+def joined_taps(step: Record, columns: int) -> int:
+    """How many of a row's taps lie side by side, and so make one product."""
+    return max(columns, 1) if step.dilation_x == 1 else 1
+
+
+@inline
+def pixel_at(step: Record, frame: Frame, y: int, x: int) -> int:
+    return position(frame, step.source + (y * step.width + x) * step.channels)
+
+
+@inline
+def tap_at(step: Record, y: int, x: int) -> int:
+    """Where its weights start."""
+    return step.weights + (y * step.size_x + x) * step.channels * step.filters  # type: ignore[no-any-return]
 
 
 @inline
@@ -99,34 +128,48 @@ def _add_products(
 @inline
 def _convolve(step: Record, frame: Frame, weights: Floats) -> None:
     lanes, channels, filters = frame.lanes, step.channels, step.filters
-    target = step.target
+    target, down = step.target, step.dilation_y * step.width * channels * lanes
     for y in range(step.out_height):
-        tap_y, top, rows = window(y, step.height, step)
+        tap_y, top, rows = taps_down(y, step)
         for x in range(step.out_width):
-            tap_x, left, columns = window(x, step.width, step)
+            tap_x, left, columns = taps_across(x, step)
             _set_biases(frame, target, filters, weights, step.bias)
             # Deep rows go one at a time, so that one lane and many sum in the same order.
-            depth, row = columns * channels, 0
+            joined = joined_taps(step, columns)
+            depth = joined * channels
             size = Extent(filters, lanes, depth, 1 if depth > DEPTH_BLOCK else rows, 1)
-            while row < rows:
-                corner = position(frame, step.source + ((top + row) * step.width + left) * channels)
-                patch = Matrix(frame.values, corner, lanes, 1, step.width * channels * lanes)
-                first = step.weights + ((tap_y + row) * step.size + tap_x) * channels * filters
-                taps = Matrix(weights, first, 1, filters, step.size * channels * filters)
-                _add_products(frame, target, patch, taps, size)
-                row += size.pages
+            column = 0
+            while column < columns:
+                row = 0
+                while row < rows:
+                    corner = pixel_at(
+                        step, frame, top + row * step.dilation_y, left + column * step.dilation_x
+                    )
+                    first = tap_at(step, tap_y + row, tap_x + column)
+                    taps = Matrix(weights, first, 1, filters, step.size_x * channels * filters)
+                    _add_products(
+                        frame, target, Matrix(frame.values, corner, lanes, 1, down), taps, size
+                    )
+                    row += size.pages
+                column += joined
             target += filters
 
 
 @inline
+def pooled_at(step: Record, pixel: int, y: int, x: int) -> int:
+    """How far a tap lies from its window's corner, if pixels lie `pixel` apart."""
+    return (y * step.dilation_y * step.width + x * step.dilation_x) * pixel  # type: ignore[no-any-return]
+
+
+@inline
 def pooled(step: Record, values: Floats, corner: int, pixel: int) -> Vector:
-    """The maximum or mean of the window at `corner`, whose pixels lie `pixel` apart."""
+    """The maximum or mean of the window at `corner`."""
     top, whole = load(values, corner), splat(0)
-    for y in range(step.size):
-        for x in range(step.size):
-            value = load(values, corner + (y * step.width + x) * pixel)
+    for y in range(step.size_y):
+        for x in range(step.size_x):
+            value = load(values, corner + pooled_at(step, pixel, y, x))
             top, whole = at_least(value, top), whole + value
-    return top if step.op == Op.MAX_POOL else whole * (1 / step.size**2)
+    return top if step.op == Op.MAX_POOL else whole * (1 / (step.size_y * step.size_x))
 
 
 @inline
@@ -134,7 +177,7 @@ def _pool(step: Record, frame: Frame) -> None:
     pixel, target = step.channels * frame.lanes, position(frame, step.target)
     for y in range(step.out_height):
         for x in range(step.out_width):
-            corner = position(frame, step.source) + (y * step.width + x) * step.stride * pixel
+            corner = pixel_at(step, frame, y * step.stride_y, x * step.stride_x)
             for k in range(0, pixel, WIDTH):
                 result = pooled(step, frame.values, corner + k, pixel)
                 store_part(frame.sums, target + k, result, pixel - k)
@@ -161,6 +204,33 @@ def _add_listed(dendrites: Listed, frame: Frame, weights: Floats) -> None:
         for d in dendrites:
             source_at, target_at = position(frame, d.source), position(frame, d.target)
             add_scaled(sums, target_at, values, source_at, weights[d.weight], frame.lanes)
+
+
+@inline
+def neuron_end(dendrites: Listed, first: int) -> int:
+    """Where the dendrites of one product neuron stop."""
+    stop = first + 1
+    while stop < len(dendrites) and dendrites[stop].target == dendrites[first].target:
+        stop += 1
+    return stop
+
+
+@inline
+def term(d: Record, frame: Frame, weights: Floats, lane: int) -> Vector:
+    return load(frame.values, position(frame, d.source) + lane) * weights[d.weight]
+
+
+@routine
+def _multiply(dendrites: Listed, frame: Frame, weights: Floats) -> None:
+    first, lanes = 0, frame.lanes
+    while first < len(dendrites):
+        stop, at = neuron_end(dendrites, first), position(frame, dendrites[first].target)
+        for lane in range(0, lanes, WIDTH):
+            product = term(dendrites[first], frame, weights, lane)
+            for k in range(first + 1, stop):
+                product *= term(dendrites[k], frame, weights, lane)
+            store_part(frame.sums, at + lane, load(frame.sums, at + lane) + product, lanes - lane)
+        first = stop
 
 
 @inline
@@ -198,6 +268,8 @@ def forward(steps: Steps, listed: Listed, weights: Floats, frame: Frame, key: in
             softmax(frame.values, frame.sums, start, step.targets, lanes)
         elif step.op == Op.LISTED:
             _add_listed(listed[step.first : step.first + step.length], frame, weights)
+        elif step.op == Op.PRODUCT:
+            _multiply(listed[step.first : step.first + step.length], frame, weights)
         elif step.op == Op.ACTIVATE_LISTED:
             _activate_listed(step.activation, listed[step.first : step.first + step.length], frame)
         elif step.op == Op.CONVOLVE:

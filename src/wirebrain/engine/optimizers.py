@@ -1,5 +1,6 @@
 """The update of weights from a gradient: Adam, SGD with momentum, and iRPROP-."""
 
+import math
 from enum import IntEnum
 from typing import Annotated, Any, NamedTuple
 
@@ -15,9 +16,12 @@ from wirebrain.engine.vectors import (
     at_most,
     fma,
     load,
+    load_part,
     magnitude,
+    splat,
     sqrt,
     store_part,
+    total,
     where,
     with_sign,
 )
@@ -41,11 +45,15 @@ class Rule(IntEnum):
 
 
 class Optimizer(NamedTuple):
-    """`first` and `second` are Adam's moments; or the velocity; or the last gradient and step."""
+    """`first` and `second` are Adam's moments; or the velocity; or the last gradient and step.
+
+    A gradient that is longer than `clip`, unless that is 0, is shortened to it.
+    """
 
     rule: int
     momentum: float
     second_momentum: float
+    clip: float
     stretches: Annotated[Any, STRETCH, 1]
     first: Floats
     second: Floats
@@ -61,7 +69,8 @@ def _update_span(
     optimizer: Optimizer,
     weights: Floats,
     gradients: Floats2,
-    batch: Record,
+    rate: float,
+    scale: float,
     stretch: Record,
     unbias: tuple[float, float],
     start: int,
@@ -69,7 +78,7 @@ def _update_span(
 ) -> None:
     shards, stride = gradients.shape
     beta1, beta2 = optimizer.momentum, optimizer.second_momentum
-    rate, scale, l1 = batch.rate * stretch.pace, batch.scale, stretch.l1
+    rate, l1 = rate * stretch.pace, stretch.l1
     kept = 1 - rate * stretch.decay
     for at in range(start, stop, WIDTH):
         gradient = load(gradients, at)
@@ -100,6 +109,18 @@ def _update_span(
 
 
 @inline
+def _length(optimizer: Optimizer, gradients: Floats2) -> float:
+    squares = splat(0)
+    for stretch in optimizer.stretches:
+        for at in range(stretch.start, stretch.stop, WIDTH):
+            gradient = splat(0)
+            for shard in range(len(gradients)):
+                gradient += load_part(gradients, shard * gradients.shape[1] + at, stretch.stop - at)
+            squares = fma(gradient, gradient, squares)
+    return math.sqrt(total(squares))
+
+
+@inline
 def _part_of(start: int, stop: int, part: int, parts: int) -> tuple[int, int]:
     share = (stop - start + parts - 1) // parts + 15 & -16
     return start + part * share, min(start + (part + 1) * share, stop)
@@ -120,17 +141,22 @@ def update(
     """
     shards, number = len(gradients), float(batch.number)
     unbias = 1 / (1 - optimizer.momentum**number), 1 / (1 - optimizer.second_momentum**number)
+    rate, scale = batch.rate, batch.scale
+    if optimizer.clip:  # each part works it out for itself, which spares the threads a meeting
+        scale = min(scale, optimizer.clip / _length(optimizer, gradients))
     first_input, last_input = _part_of(0, len(touched), part, shards)
     for stretch in optimizer.stretches:
         if not stretch.row:
             start, stop = _part_of(stretch.start, stretch.stop, part, shards)
-            _update_span(optimizer, weights, gradients, batch, stretch, unbias, start, stop)
+            _update_span(optimizer, weights, gradients, rate, scale, stretch, unbias, start, stop)
             continue
         for column in range(first_input, last_input):
             if touched[column]:
                 start = stretch.start + column * stretch.row
                 stop = start + stretch.row
-                _update_span(optimizer, weights, gradients, batch, stretch, unbias, start, stop)
+                _update_span(
+                    optimizer, weights, gradients, rate, scale, stretch, unbias, start, stop
+                )
                 for shard in range(shards):
                     clear(gradients[shard], start, stretch.row)
     for column in range(first_input, last_input):

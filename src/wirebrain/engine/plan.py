@@ -78,9 +78,9 @@ class Op(IntEnum):
     # sums[d.target] += values[d.source] * weights[d.weight] for d in listed[first:][:length]
     LISTED = 2
     # Sets the sums of a picture from `bias` (none when negative) and the filters at `weights`,
-    # shaped (size, size, channels, filters). Pictures are laid out (height, width, channels).
+    # shaped (size_y, size_x, channels, filters). Pictures are laid out (height, width, channels).
     CONVOLVE = 3
-    # Set the sums of a picture from each size x size window of the source, channel by channel.
+    # Set the sums of a picture from each window of the source, channel by channel.
     MAX_POOL = 4
     MEAN_POOL = 5
     # values[target + k] = activation(sums[target + k])
@@ -88,16 +88,19 @@ class Op(IntEnum):
     # values[d.target] = activation(sums[d.target]) for d in listed[first:][:length]
     ACTIVATE_LISTED = 7
     SOFTMAX = 8
+    # As LISTED, but the terms of one target, which are neighbours in the list, are multiplied.
+    PRODUCT = 9
 
     # The rest occur in training only. Run backward, the steps above pass errors to their sources.
-    DROP = 9
-    BIAS_GRADIENT = 10
-    DENSE_GRADIENT = 11
-    LISTED_GRADIENT = 12
-    FILTER_GRADIENT = 13
-    SQUARED_LOSS = 14
-    SIGMOID_LOSS = 15
-    SOFTMAX_LOSS = 16
+    DROP = 10
+    BIAS_GRADIENT = 11
+    DENSE_GRADIENT = 12
+    LISTED_GRADIENT = 13
+    PRODUCT_GRADIENT = 14
+    FILTER_GRADIENT = 15
+    SQUARED_LOSS = 16
+    SIGMOID_LOSS = 17
+    SOFTMAX_LOSS = 18
 
 
 class Step(NamedTuple):
@@ -119,9 +122,14 @@ class Step(NamedTuple):
     out_height: int = 0
     out_width: int = 0
     filters: int = 0
-    size: int = 0
-    stride: int = 0
-    padding: int = 0
+    size_y: int = 0
+    size_x: int = 0
+    stride_y: int = 0
+    stride_x: int = 0
+    padding_y: int = 0
+    padding_x: int = 0
+    dilation_y: int = 0
+    dilation_x: int = 0
     share: float = 0.0
 
 

@@ -43,9 +43,9 @@ def think(
 
 
 @inline
-def _write_outputs(frame: Frame, slots: int, outputs: Floats3, rows: Indices, time: int) -> None:
+def _write_outputs(frame: Frame, first: int, outputs: Floats3, rows: Indices, time: int) -> None:
     _, times, width = outputs.shape
-    answers = Matrix(frame.values, position(frame, slots - width), frame.lanes, 1, 0)
+    answers = Matrix(frame.values, position(frame, first), frame.lanes, 1, 0)
     if frame.lanes == 1:
         copy(outputs, (rows[0] * times + time) * width, frame.values, answers.at, width)
         return
@@ -68,6 +68,7 @@ def run(
     values: Floats,
     scratch: Floats,
     slots: int,
+    first_output: int,
     most_lanes: int,
 ) -> bool:
     """Fill outputs[rows] from inputs[rows], both (rows, times, width); False if one is not finite.
@@ -95,7 +96,7 @@ def run(
             if not _is_finite(values, frame.now, count * lanes):
                 return False
             forward(steps, listed, weights[some[0] if len(weights) > 1 else 0], frame, 0)
-            _write_outputs(frame, slots, outputs, some, time)
+            _write_outputs(frame, first_output, outputs, some, time)
         for lane in range(len(some) if len(states) else 0):
             for k in range(len(remembered)):
                 states[some[lane], k] = values[size + remembered[k] * lanes + lane]
@@ -113,7 +114,7 @@ def run_sparse(
     rows: Indices,
     values: Floats,
     scratch: Floats,
-    slots: int,
+    first_output: int,
     most_lanes: int,
 ) -> None:
     """Fill outputs[rows] from sparse rows. `blocks` read those, and `steps` do the rest."""
@@ -122,4 +123,4 @@ def run_sparse(
         frame = Frame(values, values, scratch, 0, 1 if len(some) == 1 else whole_vectors(len(some)))
         enter_sparse(blocks, weights, sparse, some, frame)
         forward(steps, listed, weights, frame, 0)
-        _write_outputs(frame, slots, outputs, some, 0)
+        _write_outputs(frame, first_output, outputs, some, 0)

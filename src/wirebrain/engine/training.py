@@ -139,7 +139,7 @@ def _learn_rows(
         else:
             enter_sparse(program.sparse_forward, weights, examples.sparse, rows, frame)
         forward(program.forward, program.listed, weights, frame, key)
-        clear(space.errors, frame.now + inputs, size - inputs)
+    clear(space.errors, (program.history + times - 1) * size + inputs, size - inputs)
 
     loss, widths = 0.0, examples.importance.shape[2]
     stride = lanes if widths > 1 else 0
@@ -148,6 +148,8 @@ def _learn_rows(
         frame = Frame(
             space.sums, space.values, space.scratch, (program.history + time) * size, lanes
         )
+        if time:  # only now, so that they are still in the cache when they are added to
+            clear(space.errors, frame.now - size + inputs, size - inputs)
         gather(Matrix(space.wanted, 0, lanes, 1, 0), examples.targets, rows, time)
         if len(examples.importance):
             into = Matrix(space.importance, 0, lanes, 1, 0)

@@ -11,7 +11,7 @@ from wirebrain.brain import schema
 from wirebrain.errors import FileError, WirebrainError
 from wirebrain.model.model import Model
 
-FORMAT_VERSION = 3  # 2 and 3 added to what a model holds, so a bare brain is still written as 1
+FORMAT_VERSION = 3  # a bare brain that needs nothing newer is still written as 1
 KEY = "wirebrain"  # one key, because safetensors writes several in no fixed order
 # What a description that is valid JSON, but nonsense, makes its readers raise.
 NONSENSE = (
@@ -45,7 +45,8 @@ def to_brain_file(model: Model) -> bytes:
     arrays = {
         name: np.ascontiguousarray(array) for name, array in (brain_arrays | extra_arrays).items()
     }
-    description = {"format": FORMAT_VERSION if extras else 1, "brain": brain, **extras}
+    version = FORMAT_VERSION if extras or not schema.fits_first_format(model.brain) else 1
+    description = {"format": version, "brain": brain, **extras}
     if not np.isfinite(arrays["weights"]).all():
         raise FileError(
             "Some weights are not finite, so this brain cannot be saved. Set them first."

@@ -12,6 +12,7 @@ import numpy as np
 from wirebrain.brain import Brain, Connection, Dendrite, Layer, Neuron
 from wirebrain.draw.diagram import dendrites_of
 from wirebrain.draw.layout import columns_of
+from wirebrain.draw.outline import what_it_does
 from wirebrain.engine.arrays import Floats, Floats2, Floats3
 from wirebrain.errors import NotFoundError, counted
 from wirebrain.studio.components import Network, heat
@@ -117,7 +118,7 @@ def _note(layer: Layer, is_last: bool) -> str:
     """An output that feeds a later layer stands among the hidden ones, so it is named."""
     if layer.role == "input":
         return counted(len(layer), "input")
-    note = f"{len(layer):,} {layer.activation if layer.kind == 'plain' else layer.kind}"
+    note = f"{len(layer):,} {what_it_does(layer) if layer.kind == 'plain' else layer.kind}"
     return f"{note}, output" if layer.role == "output" and not is_last else note
 
 

@@ -78,19 +78,22 @@ def examples_for(
     outputs, layers = plan_of(wiring).outputs, wiring.with_role("output")
     lone_softmax = len(layers) == 1 and layers[0].is_softmax
     targets = checks.floats(Y, "Y")
+    if are_whole := _are_for_whole_sequences(targets, leading, outputs, lone_softmax):
+        targets = np.broadcast_to(targets[:, None], (*leading, *targets.shape[1:]))
     class_numbers = lone_softmax and targets.shape == leading
     if targets.shape == leading and (class_numbers or outputs == 1):
         targets = targets[..., None]
     elif targets.shape != (*leading, outputs):
         other = f", or {leading} for class numbers" if lone_softmax else ""
+        other += ", or that without the steps" if len(leading) == 2 else ""
         raise DataError(
             f"X has {counted(leading[0], 'row' if len(leading) == 1 else 'sequence')} and the "
             f"brain {counted(outputs, 'output')}, so Y must have shape {(*leading, outputs)}"
             f"{other}, not {targets.shape}."
         )
 
-    importance = _importance(leading, outputs, mask, row_weights)
-    counts = np.True_ if importance is None else importance > 0
+    importance = _importance(leading, outputs, mask, row_weights, are_whole)
+    counts = np.True_ if importance is None else importance != 0
     if importance is not None:
         _check_softmax_masks(wiring, importance)
         # A target that does not count may be anything, even a gap.
@@ -111,8 +114,23 @@ def examples_for(
     if importance is None:
         none = np.empty((0, 1, 1), np.float32)
         return Examples(inputs, shaped(targets), none, class_numbers, float(math.prod(leading)))
-    total = float(importance.max(axis=-1).sum(dtype=float))
+    total = float(abs(importance).max(axis=-1).sum(dtype=float))
     return Examples(inputs, shaped(targets), shaped(importance), class_numbers, total)
+
+
+def _are_for_whole_sequences(
+    targets: Floats, leading: tuple[int, ...], outputs: int, lone_softmax: bool
+) -> bool:
+    if len(leading) == 1 or targets.shape not in ((leading[0], outputs), leading[:1]):
+        return False
+    if targets.shape != leading:
+        return targets.ndim == 2 or lone_softmax or outputs == 1
+    if lone_softmax and outputs > 1 and np.allclose(targets.sum(axis=1), 1, atol=SUM_TOLERANCE):
+        raise DataError(
+            "With as many steps as classes, Y could be a class for each step or probabilities for "
+            f"each sequence. Give one class number a sequence, or the shape {(*leading, outputs)}."
+        )
+    return not lone_softmax and outputs > 1
 
 
 def _is_finite(inputs: Floats3) -> bool:
@@ -127,10 +145,13 @@ def _is_finite(inputs: Floats3) -> bool:
 
 
 def _importance(
-    leading: tuple[int, ...], outputs: int, mask: Any, row_weights: Any
+    leading: tuple[int, ...], outputs: int, mask: Any, row_weights: Any, at_the_end: bool
 ) -> Floats | None:
-    """How much each target counts, with a last axis of 1 or of the number of outputs."""
-    if mask is None and row_weights is None:
+    """How much each target counts, with a last axis of 1 or of the number of outputs.
+
+    With `at_the_end` only the last step does, unless the mask tells steps apart.
+    """
+    if mask is None and row_weights is None and not at_the_end:
         return None
     importance = np.ones((*leading, 1), np.float32)
     if mask is not None:
@@ -147,14 +168,19 @@ def _importance(
         ):
             raise DataError(f"mask must have shape {leading} or {full}, not {given.shape}.")
         importance = importance * given.reshape(given.shape + (1,) * (len(full) - given.ndim))
+        at_the_end &= given.shape[1:2] in ((), (1,))
+        if given.min() < 0:
+            raise DataError("A mask cannot be negative. To push answers away, use row_weights.")
     if row_weights is not None:
         weights = checks.finite(row_weights, "row_weights")
         if weights.shape != leading[:1]:
             raise DataError(f"row_weights must have shape {leading[:1]}, not {weights.shape}.")
         importance = importance * weights.reshape(-1, *(1,) * len(leading))
-    if importance.min() < 0 or not importance.any():
-        raise DataError("Masks and row weights cannot be negative, and cannot all be zero.")
-    return importance / importance.max()  # type: ignore[no-any-return]
+    if at_the_end:
+        importance[:, :-1] = 0
+    if not importance.any():
+        raise DataError("Masks and row weights cannot all be zero.")
+    return importance / abs(importance).max()  # type: ignore[no-any-return]
 
 
 def _output_columns(wiring: Wiring) -> list[tuple[Any, slice]]:

@@ -28,7 +28,7 @@ SHARD_WORK = 400_000  # a smaller shard would be done before its results reach a
 ROWS_PER_GRADIENT = 128  # rows of a dense net that pay for keeping one more gradient
 FED_FLOATS = 2**21  # how much of a `Feed` is made at once
 _NOTHING = np.zeros(0, np.float32)
-_NO_OPTIMIZER = Optimizer(0, 0.0, 0.0, np.zeros(0, STRETCH), _NOTHING, _NOTHING)
+_NO_OPTIMIZER = Optimizer(0, 0.0, 0.0, 0.0, np.zeros(0, STRETCH), _NOTHING, _NOTHING)
 _NO_SPARSE_ROWS = SparseRows(np.zeros(1, np.int64), np.zeros(0, np.int32), _NOTHING, 0, 0)
 
 
@@ -176,6 +176,7 @@ def _workspace(
     turned = max(
         dense["targets"].max(initial=0) + 2 * 16,
         (filters["out_width"] * (filters["filters"] + 2 * 16)).max(initial=0),
+        steps["length"][np.isin(steps["op"], (Op.PRODUCT, Op.PRODUCT_GRADIENT))].max(initial=0),
     )
     values = aligned_zeros(frames)
     return kernels.Workspace(

@@ -55,6 +55,8 @@ class Session:
             raise OptionError(
                 "rprop learns from all rows at once. Leave batch_size out, or use adam."
             )
+        if settings.clip and examples.entries:
+            raise OptionError("clip takes no sparse X. Leave it out, or use X.toarray().")
         self._examples = examples
         self._passes, stretches = training_passes(wiring, examples, settings, batch_size)
         self._batches = self._passes.batches
@@ -69,6 +71,7 @@ class Session:
             int(Rule[settings.optimizer.upper()]),
             float(settings.momentum),
             float(settings.second_momentum),
+            float(settings.clip or 0),
             stretches,
             _padded(state.first),
             _padded(state.second),

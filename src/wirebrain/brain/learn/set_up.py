@@ -54,7 +54,12 @@ def _dropout(wiring: Wiring, settings: Settings) -> dict[LayerRecord, float]:
     for path in settings.layers:
         if path not in wiring.layers:
             raise NotFoundError(f'There is no layer "{path}". {suggestion(path, wiring.layers)}')
-    shares = {}
+    shares, multiplying = {}, [layer for layer in wiring.layers.values() if layer.multiplies]
+    gates = {
+        wiring.layer_of(k)
+        for layer in multiplying
+        for k in wiring.incoming(layer, layer.ids).sources
+    }
     for path, layer in wiring.layers.items():
         share = settings.layers.get(path, _PLAIN).dropout
         can_drop = layer.role != "output" and int(layer.activations[0]) != Activation.SOFTMAX
@@ -64,7 +69,7 @@ def _dropout(wiring: Wiring, settings: Settings) -> dict[LayerRecord, float]:
             share is None
             and can_drop
             and layer.role == "hidden"
-            and not (layer.window or layer.frozen)
+            and not (layer.window or layer.frozen or layer in gates)
         ):
             share = settings.dropout
         if share:

@@ -70,6 +70,7 @@ class Settings:
     weight_decay: float = 0.0
     dropout: float = 0.0
     label_smoothing: float = 0.0
+    clip: float | None = None
     layers: Mapping[str, LayerSettings] = field(default_factory=dict)
     threads: int | None = None
     split_batches: bool = True  # off when whole nets train side by side and fill the cores
@@ -84,6 +85,8 @@ class Settings:
                 checks.whole(getattr(self, name), name)
         checks.real(self.rate, "learning_rate", 0)
         checks.real(self.weight_decay, "weight_decay", 0)
+        if self.clip is not None:
+            checks.real(self.clip, "clip", 1e-12)
         for name in ("momentum", "second_momentum", "dropout", "label_smoothing"):
             checks.real(getattr(self, name), name, 0, 1)
         if not isinstance(self.layers, Mapping) or not all(

@@ -61,6 +61,8 @@ def reach(wiring: Wiring, layer: LayerRecord, neurons: Indices) -> Reach:
 def check_teachable(layer: LayerRecord, neurons: Indices) -> None:
     if layer.role == "input":
         raise WiringError(f'"{layer.path}" is an input layer, so it has nothing to learn.')
+    if layer.multiplies:
+        raise WiringError(f'Product neurons cannot be taught. Use train for "{layer.path}".')
     if layer.window:
         raise WiringError(
             f'Convolution and pooling cannot be taught. Use train for "{layer.path}".'

@@ -57,15 +57,15 @@ class Connection:
         return sources, targets
 
     @property
-    def window(self) -> dict[str, int]:
-        """For convolution and pooling: its size, stride and padding."""
+    def window(self) -> dict[str, Any]:
+        """For convolution and pooling: its size, stride, padding and any dilation."""
         if window := self._ends[1].layer.window:
-            return {"size": window.side, "stride": window.stride, "padding": window.padding}
+            return window.geometry.described()
         return {}
 
     @property
     def weights(self) -> Floats:
-        """(sources, targets), one for each pair, or (size, size, channels, filters).
+        """(sources, targets), one for each pair, or (down, across, channels, filters).
 
         It is a view: writing to it counts at once, until the brain next learns or is rewired.
         """

@@ -133,6 +133,24 @@ class Layer:
         self._wiring.changed()
 
     @property
+    def multiplies(self) -> bool:
+        """Whether these are product neurons, which multiply their weighted inputs together."""
+        return self._record.multiplies
+
+    @multiplies.setter
+    def multiplies(self, value: bool) -> None:
+        self._wiring.check_idle()
+        record = self._record
+        if checks.flag(value, "multiplies") and (
+            record.role == "input" or record.window or record.cases
+        ):
+            raise WiringError(
+                f'"{self.path}" cannot multiply: it is an input layer, or has a window or cases.'
+            )
+        record.multiplies = bool(value)
+        self._wiring.changed()
+
+    @property
     def has_bias(self) -> bool:
         """Switching it on starts the biases at 0; switching it off forgets them."""
         return self._record.has_bias

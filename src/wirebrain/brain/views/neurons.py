@@ -105,7 +105,7 @@ class Neuron:
 
     @property
     def sum(self) -> float:
-        """Its bias plus its weighted inputs, in the last thought."""
+        """Its bias plus the sum, or the product, of its weighted inputs, in the last thought."""
         mind = self._brain._current_mind()
         return float(mind.sums[mind.slot_by_id[self._end().ids.item()]])
 
@@ -164,7 +164,10 @@ def _window_dendrites(wiring: Wiring, window: Window, index: int) -> Dendrites:
     y, x, channel = np.unravel_index(index, target_shape)
     down, right, depth = np.indices(window.filter_shape[:3]).reshape(3, -1)
     rows, columns = (
-        at * window.stride - window.padding + tap for at, tap in ((y, down), (x, right))
+        at * stride - padding + tap * dilation
+        for at, tap, _, stride, padding, dilation in zip(
+            (y, x), (down, right), *window.geometry, strict=True
+        )
     )
     inside = (rows >= 0) & (rows < source_shape[0]) & (columns >= 0) & (columns < source_shape[1])
     places = wiring.bias_count + window.at + np.arange(len(down)) * target_shape[2] + channel
@@ -228,7 +231,7 @@ class Dendrite:
     def weight(self) -> float:
         window = self.target._record.window
         if window and not window.size:
-            return 1.0 if window.kind == "max" else 1 / window.side**2
+            return 1.0 if window.kind == "max" else 1 / window.geometry.taps
         return float(self.target._brain._wiring.weights[self.place])
 
     @weight.setter

@@ -27,14 +27,15 @@ class Rule(NamedTuple):
 
 
 _PARTS = "layer convolution pooling connect dendrite"
-_WINDOW = "name from size stride activation threshold frozen"
+_WINDOW = "name from size stride dilation activation threshold frozen"
 GRAMMAR = {
     "brain": Rule("version timing seed", f"notes cluster stack {_PARTS} model"),
     "notes": Rule(has_text=True),
     "cluster": Rule("name frozen", f"stack {_PARTS}"),
     "stack": Rule("name frozen", _PARTS),
     "layer": Rule(
-        "name role size names shape activation bias threshold frozen", "neuron biases case"
+        "name role size names shape activation bias multiplies threshold frozen",
+        "neuron biases case",
     ),
     "convolution": Rule(f"{_WINDOW} filters padding bias", "weights biases"),
     "pooling": Rule(f"{_WINDOW} kind"),

@@ -71,7 +71,7 @@ class _Builder:
                 continue
             with element.blamed():
                 layer = self._layer(part) if element.tag == "layer" else self._window(part)
-                layer.frozen = part.frozen
+                layer.frozen, layer.multiplies = part.frozen, element.flag("multiplies", False)
                 if "threshold" in element:
                     layer.threshold = element.number("threshold")
             if biases := element.only("biases"):
@@ -120,12 +120,13 @@ class _Builder:
         if source not in brain:
             raise element.mistake(f'"{source}" must be written above the layer that reads it.')
         if element.tag == "pooling":
-            size = element.whole("size", 2)
+            size = _sides(element, "size", 2)
             return brain.pooling(
                 path,
                 source,
                 size,
-                stride=element.whole("stride", size),
+                stride=_sides(element, "stride", size),
+                dilation=_sides(element, "dilation", 1),
                 kind=element.word("kind", "max"),
                 activation=element.word("activation", "linear"),
             )
@@ -134,9 +135,10 @@ class _Builder:
             path,
             source,
             element.whole("filters"),
-            element.whole("size", 3),
-            stride=element.whole("stride", 1),
-            padding=padding if padding.isalpha() else element.whole("padding"),
+            _sides(element, "size", 3),
+            stride=_sides(element, "stride", 1),
+            dilation=_sides(element, "dilation", 1),
+            padding=padding if padding.isalpha() else _sides(element, "padding", 0),
             activation=element.word("activation", "relu"),
             bias=element.flag("bias", True),
         )
@@ -199,6 +201,12 @@ class _Builder:
                 delay = element.flag("delay", False) if "delay" in element else None
                 self._brain.connect(source, target, _weights(element, source, target), delay)
             self._waiting.popleft()
+
+
+def _sides(element: Element, attribute: str, usual: Any) -> Any:
+    """One number, or (down, across)."""
+    found = element.wholes(attribute) if attribute in element else [usual]
+    return found[0] if len(found) == 1 else found
 
 
 def _neurons(element: Element) -> int | list[str] | None:

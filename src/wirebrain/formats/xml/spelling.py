@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wirebrain.errors import DataError
 
-VERSION = 3  # 2 and 3 added to what a <model> holds, so a bare brain is still written as 1
+VERSION = 3  # a bare brain that needs nothing newer is still written as 1
 MOST_BYTES = 256 << 20
 MOST_ELEMENTS = 2_000_000
 MOST_LAYERS = 5_000

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wirebrain.brain import Brain, Connection, Layer
 from wirebrain.brain.learn.teaching import Cases
+from wirebrain.brain.schema import fits_first_format
 from wirebrain.brain.wiring import parents
 from wirebrain.errors import FileError
 from wirebrain.formats.xml import spelling
@@ -42,7 +43,7 @@ def to_xml(model: Model) -> bytes:
     root = _add(
         None,
         "brain",
-        version=spelling.VERSION if extras else 1,
+        version=spelling.VERSION if extras or not fits_first_format(brain) else 1,
         timing=brain.timing,
         seed=brain.seed,
     )
@@ -148,6 +149,7 @@ def _add_layer(parent: Element, layer: Layer) -> Element:
         shape=layer.shape and " ".join(map(str, layer.shape)),
         activation=layer.activation if computes and not is_mixed else None,
         bias=layer.has_bias if computes else None,
+        multiplies=layer.multiplies or None,
     )
     cases = layer.cases
     cases_are_own = bool(cases) and all(len(each.neurons) == 1 for each in cases)
@@ -198,16 +200,17 @@ def _add_cases(parent: Element, cases: Cases, positions: str | None, width: int)
 def _add_window(parent: Element, layer: Layer, window: Connection, brain: Brain) -> Element:
     source = window.source.path
     is_shadowed = any(f"{group}/{source}" in brain for group in parents(layer.path))
+    geometry = {name: " ".join(map(str, np.ravel(value))) for name, value in window.window.items()}
+    padding = geometry.pop("padding")
     shared = {
         "name": _short_name(layer),
         "from_": escape(f"/{source}" if is_shadowed else source),
-        "size": window.window["size"],
-        "stride": window.window["stride"],
+        **geometry,
         "activation": layer.activation,
     }
     if layer.kind != "convolution":
         return _add(parent, "pooling", **shared, kind=layer.kind)
-    filters, padding = window.weights.shape[-1], window.window["padding"]
+    filters = window.weights.shape[-1]
     element = _add(
         parent, "convolution", **shared, filters=filters, padding=padding, bias=layer.has_bias
     )

@@ -122,6 +122,10 @@ class Encoder(ABC):
         """A place for each row, such that near-copies lie close. None if it cannot have any."""
         return None
 
+    def groups(self, batch: Batch) -> "Key | None":
+        """Which of these labelled rows must be held out together, if the rows themselves tell."""
+        return None
+
     def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
         """For going on to learn these rows, to which the model so far gives `answers`."""
         return self.with_targets(

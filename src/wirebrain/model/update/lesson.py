@@ -105,7 +105,7 @@ class Lesson:
         is_whole = student.is_about_new_classes
         is_single = is_whole or len(new) > CROSS_VALIDATED_ROWS or student.encoder.has_costly_nets
         count, wanted = (SINGLE_FOLDS, 1) if is_single else (FOLDS, FOLDS)
-        splitter = Splitter(student.encoder, new)
+        splitter = Splitter(student.encoder, new, groups=student.encoder.groups(new))
         splits = splitter.at_random(splitter.rows, count, wanted, self._options.get("seed", 0))
         if not splits:
             return self._correct(learnt)

@@ -11,17 +11,8 @@ from wirebrain.formats.exporting.c.text import Header, floats
 from wirebrain.formats.exporting.interface import steps_of
 
 _WINDOW_OPS = (Op.CONVOLVE, Op.MAX_POOL, Op.MEAN_POOL)
-_WINDOW_FIELDS = (
-    "height",
-    "width",
-    "channels",
-    "out_height",
-    "out_width",
-    "filters",
-    "size",
-    "stride",
-    "padding",
-)
+_WINDOW_FIELDS = Step._fields[Step._fields.index("height") : Step._fields.index("share")]
+_LIST_OPS = (Op.LISTED, Op.PRODUCT)
 
 # What each kind of step does. `detail` counts sources, or is a place among dendrites or windows.
 _CASES = {
@@ -31,6 +22,13 @@ _CASES = {
                 target, s->count, work + s->source, s->detail, weights + s->weights);""",
     "listed": """for (d = ${p}_dendrites + s->detail, end = d + s->count; d < end; d++)
                 work[d->target] += work[d->source] * weights[d->weight];""",
+    "product": """for (d = ${p}_dendrites + s->detail, end = d + s->count; d < end;) {
+                const size_t neuron = d->target;
+                float product = 1.0f;
+                for (; d < end && d->target == neuron; d++)
+                    product *= work[d->source] * weights[d->weight];
+                work[neuron] += product;
+            }""",
     "convolve": """${p}_convolve(${p}_windows + s->detail, target, work + s->source,
                 weights + s->weights, weights + ${p}_windows[s->detail].bias);""",
     "max_pool": "${p}_pool(${p}_windows + s->detail, target, work + s->source, 0);",
@@ -64,7 +62,7 @@ def add_brain(header: Header, plan: Plan, weights: Floats) -> None:
         fields = {name: [getattr(step, name) for step in windows] for name in _WINDOW_FIELDS}
         biases = np.array([step.bias for step in windows])
         header.records("window", fields | {"has_bias": biases >= 0, "bias": biases.clip(0)})
-    lists = [plan.listed[s.first : s.first + s.length] for s in steps if s.op == Op.LISTED]
+    lists = [plan.listed[s.first : s.first + s.length] for s in steps if s.op in _LIST_OPS]
     if lists:
         listed = np.concatenate(lists)
         ends = {"source": _place(plan, listed["source"]), "target": listed["target"]}
@@ -102,7 +100,7 @@ def _operations(plan: Plan, steps: list[Step]) -> list[Operation]:
         spans = [(step.target, step.targets)]
         if step.op == Op.BIAS and step.weights < 0:
             name = "zero"
-        elif step.op == Op.LISTED:
+        elif step.op in _LIST_OPS:
             spans, detail = [(0, step.length)], dendrites
             dendrites += step.length
         elif step.op in _WINDOW_OPS:

@@ -44,26 +44,31 @@ static inline void ${p}_add_products(
 """
 
 CONVOLVE = """
-/* Pictures are (height, width, channels), and filters (size, size, channels, filters). */
+/* Pictures are (height, width, channels), and filters (down, across, channels, filters). */
 static inline void ${p}_convolve(
     const struct ${p}_window *w, float *sums, const float *picture, const float *filters,
     const float *biases)
 {
-    const size_t size = w->size, padding = w->padding, channels = w->channels;
-    size_t y, x, tap, k;
+    const size_t channels = w->channels, right = (size_t)w->padding_x + w->width;
+    size_t y, x, i, j, k, pixel;
     for (y = 0; y < w->out_height; y++) {
         for (x = 0; x < w->out_width; x++, sums += w->filters) {
-            /* These count from the outer edge of the padding. */
-            const size_t top = y * w->stride, left = x * w->stride;
-            const size_t bottom = padding + w->height, right = padding + w->width;
-            const size_t first = left < padding ? padding - left : 0;
-            const size_t stop = left + size > right ? right - left : size;
             for (k = 0; k < w->filters; k++) sums[k] = w->has_bias ? biases[k] : 0.0f;
-            for (tap = top < padding ? padding - top : 0; tap < size && top + tap < bottom; tap++) {
-                const size_t pixel = (top + tap - padding) * w->width + left + first - padding;
-                ${p}_add_products(
-                    sums, w->filters, picture + pixel * channels, (stop - first) * channels,
-                    filters + (tap * size + first) * channels * w->filters);
+            for (i = 0; i < w->size_y; i++) {
+                /* These count from the outer edge of the padding. */
+                const size_t row = y * w->stride_y + i * w->dilation_y;
+                if (row - w->padding_y >= w->height) continue; /* in the padding, it wraps round */
+                for (j = 0; j < w->size_x; j += k) {
+                    const size_t column = x * w->stride_x + j * w->dilation_x;
+                    k = 1;
+                    if (column - w->padding_x >= w->width) continue;
+                    if (w->dilation_x == 1) /* taps that lie side by side go together */
+                        k = w->size_x - j < right - column ? w->size_x - j : right - column;
+                    pixel = (row - w->padding_y) * w->width + column - w->padding_x;
+                    ${p}_add_products(
+                        sums, w->filters, picture + pixel * channels, k * channels,
+                        filters + (i * w->size_x + j) * channels * w->filters);
+                }
             }
         }
     }
@@ -74,21 +79,22 @@ POOL = """
 static inline void ${p}_pool(
     const struct ${p}_window *w, float *sums, const float *picture, int is_mean)
 {
-    const size_t size = w->size, channels = w->channels;
+    const size_t channels = w->channels, row = channels * w->width;
     size_t y, x, i, j, k;
     for (y = 0; y < w->out_height; y++) {
         for (x = 0; x < w->out_width; x++) {
-            for (k = 0; k < channels; k++) {
-                const float *const corner = picture + (y * w->width + x) * w->stride * channels + k;
+            const float *corner = picture + y * w->stride_y * row + x * w->stride_x * channels;
+            for (k = 0; k < channels; k++, corner++) {
                 float top = corner[0], whole = 0.0f;
-                for (i = 0; i < size; i++) {
-                    for (j = 0; j < size; j++) {
-                        const float value = corner[(i * w->width + j) * channels];
+                for (i = 0; i < w->size_y; i++) {
+                    for (j = 0; j < w->size_x; j++) {
+                        const float value =
+                            corner[i * w->dilation_y * row + j * w->dilation_x * channels];
                         top = value > top ? value : top;
                         whole += value;
                     }
                 }
-                *sums++ = is_mean ? whole / (float)(size * size) : top;
+                *sums++ = is_mean ? whole / ((float)w->size_y * (float)w->size_x) : top;
             }
         }
     }

@@ -75,6 +75,8 @@ def add_thought(graph: Graph, plan: Plan, weights: Floats, inputs: str, state: s
             _add_products(graph, frame, sources, targets, matrix.reshape(step.sources, -1))
         elif step.op == Op.LISTED:
             _add_listed(graph, frame, listed, weights)
+        elif step.op == Op.PRODUCT:
+            _multiply(graph, frame, listed, weights)
         elif step.op in (Op.ACTIVATE, Op.SOFTMAX, Op.ACTIVATE_LISTED):
             if step.op == Op.ACTIVATE_LISTED:
                 targets = listed["target"].astype(np.int64)
@@ -118,16 +120,37 @@ def _add_listed(graph: Graph, frame: Frame, listed: Listed, weights: Floats) -> 
         frame.write(targets[alike], graph("Add", sums, frame.addend(targets[alike])))
 
 
+def _multiply(graph: Graph, frame: Frame, listed: Listed, weights: Floats) -> None:
+    targets, firsts, counts = np.unique(listed["target"].astype(np.int64), True, False, True)
+    for count in np.unique(counts):
+        alike, product = counts == count, ""
+        for turn in range(count):
+            each = listed[firsts[alike] + turn]
+            term = graph(
+                "Mul", frame.read(each["source"].astype(np.int64)), weights[each["weight"]]
+            )
+            product = graph("Mul", product, term) if product else term
+        frame.write(targets[alike], graph("Add", product, frame.addend(targets[alike])))
+
+
 def _window(graph: Graph, step: Step, source: str, weights: Floats) -> str:
     """Convolution or pooling. ONNX wants the channels first, and a plan has them last."""
     picture = graph.reshape(source, step.height, step.width, step.channels)
     picture = graph("Transpose", picture, perm=[0, 3, 1, 2])
-    window = {"kernel_shape": [step.size] * 2, "strides": [step.stride] * 2}
+    size, dilations = [step.size_y, step.size_x], [step.dilation_y, step.dilation_x]
+    window = {"kernel_shape": size, "strides": [step.stride_y, step.stride_x]}
+    if dilations != [1, 1]:
+        window["dilations"] = dilations
     if step.op == Op.CONVOLVE:
-        shape = step.size, step.size, step.channels, step.filters
+        shape = *size, step.channels, step.filters
         filters = weights[step.weights :][: np.prod(shape)].reshape(shape).transpose(3, 2, 0, 1)
         biases = [weights[step.bias :][: step.filters]] if step.bias >= 0 else []
-        picture = graph("Conv", picture, filters, *biases, pads=[step.padding] * 4, **window)
+        picture = graph(
+            "Conv", picture, filters, *biases, pads=[step.padding_y, step.padding_x] * 2, **window
+        )
+    elif step.op == Op.MEAN_POOL and "dilations" in window:  # which opset 17's pooling lacks
+        shares = np.full((step.channels, 1, *size), 1 / np.prod(size), np.float32)
+        picture = graph("Conv", picture, shares, group=step.channels, **window)
     else:
         picture = graph("MaxPool" if step.op == Op.MAX_POOL else "AveragePool", picture, **window)
     return graph.reshape(graph("Transpose", picture, perm=[0, 2, 3, 1]), step.targets)

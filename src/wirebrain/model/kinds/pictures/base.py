@@ -10,7 +10,8 @@ from wirebrain.data.pictures import Album, PictureSet, Preparer, read_unlabelled
 from wirebrain.data.pictures.splits import parts_of
 from wirebrain.model.batch import Batch
 from wirebrain.model.heads import ClassHead
-from wirebrain.model.kinds.base import Encoder, TrainingData
+from wirebrain.model.kinds.base import Encoder, Key, TrainingData
+from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.options import PICTURE_FILES, PREPARATION
 from wirebrain.model.stored import stored_names
 
@@ -68,6 +69,9 @@ class PictureEncoder(Encoder):
         )
         grown = replace(self.targets[0], classes=pictures.classes, labels=pictures.classes)
         return self.with_targets([grown]), batch_of(pictures)
+
+    def groups(self, batch: Batch) -> Key | None:
+        return bursts(batch.names.tolist(), batch.truth[:, 0].astype(int), None)
 
     def to_json(self) -> dict[str, Any]:
         return {"classes": list(self.targets[0].classes)} | self.targets[0].to_json()

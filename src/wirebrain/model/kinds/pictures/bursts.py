@@ -49,7 +49,7 @@ def _alike(files: Sequence[str], labels: Indices, features: Floats2) -> Iterator
     order = np.array(sorted(range(len(files)), key=lambda row: natural_order(files[row])))
     classes = [order[labels[order] == each] for each in np.unique(labels)]
     means = _unit(np.array([features[rows].mean(axis=0) for rows in classes]))
-    gaps = np.sort(1 - means @ means.T, axis=1)[:, 1]
+    gaps = (1 - means @ means.T + np.eye(len(means))).min(axis=1)
     for rows, gap in zip(classes, gaps, strict=True):
         own, least = _unit(features[rows]), 1 - min(SAME_VIEW, SAME_VIEW_SHARE * gap)
         for start in range(0, len(rows), 1000):

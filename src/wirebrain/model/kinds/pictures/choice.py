@@ -4,7 +4,7 @@ The likelier is trained first. Unless it does well, the other is its rival on he
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,9 +17,9 @@ from wirebrain.data.pictures.lists import list_in_file
 from wirebrain.data.pictures.splits import Parts, parts_of
 from wirebrain.data.pretrained import Network, UnavailableError, obtain
 from wirebrain.data.pretrained.dinov2 import WIDTH
-from wirebrain.errors import OptionError
+from wirebrain.errors import OptionError, counted
 from wirebrain.messages import Watch, message_of, option
-from wirebrain.model.kinds.base import Rival, Test
+from wirebrain.model.kinds.base import Key, Rival, Test
 from wirebrain.model.kinds.pictures.base import PictureData, batch_of, head_for, read_scored
 from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.kinds.pictures.photographs import PhotographData
@@ -95,6 +95,7 @@ class _Reader:
     choice: Choice
     folder: Any
     watch: Watch | None
+    _bursts: dict[str, float] = field(default_factory=dict)  # by file, as the features showed
 
     @cached_property
     def _network(self) -> Network:
@@ -114,6 +115,14 @@ class _Reader:
             network=self._network, **self._shared(found, found.pixels[:, :WIDTH], scored)
         )
 
+    def _groups(self, found: PictureSet, features: Any) -> Key | None:
+        """A rival is scored on the same bursts, or it would win by recalling their frames."""
+        if self._bursts.keys() >= set(found.files):
+            return Key("", np.array([self._bursts[file] for file in found.files]), "burst")
+        if (groups := bursts(found.files, found.labels, features)) and features is not None:
+            self._bursts = dict(zip(found.files, groups.values.tolist(), strict=True))
+        return groups
+
     def _shared(self, found: PictureSet, features: Any, scored: Any) -> dict[str, Any]:
         is_chosen = features is None or self.choice.preparation.kind == "photograph"
         reason = self.choice.reason if is_chosen else "though they look like drawings"
@@ -124,6 +133,14 @@ class _Reader:
                 read_scored(scored, found.preparation, found.classes),
             )
             notices += test.batch.notices
+            learnt = {hash(row.tobytes()) for row in found.pixels}
+            are_new = np.array([hash(row.tobytes()) not in learnt for row in test.batch.raw])
+            if copies := int(np.count_nonzero(~are_new)):
+                notices.append(
+                    f"{counted(copies, 'picture')} in {self.parts.name} also lie among those "
+                    "learnt, and are not scored."
+                )
+                test = Test(test.how, test.batch.select(are_new)) if are_new.any() else None
         return {
             "batch": batch_of(found),
             "targets": (head_for(found.classes, np.bincount(found.labels).tolist()),),
@@ -131,6 +148,6 @@ class _Reader:
             + option("pictures")
             + " overrides).",
             "notices": notices,
-            "groups": bursts(found.files, found.labels, features),
+            "groups": self._groups(found, features),
             "test": test,
         }

@@ -16,10 +16,11 @@ from wirebrain.engine.arrays import Floats, Floats2, Indices
 from wirebrain.errors import listing
 from wirebrain.model.batch import Batch, Numbers, Raw
 from wirebrain.model.heads import Head
-from wirebrain.model.kinds.base import Encoder
+from wirebrain.model.kinds.base import Encoder, Key
 from wirebrain.model.kinds.familiarity import Familiarity
 from wirebrain.model.kinds.inputs import PhotographInputs
 from wirebrain.model.kinds.pictures.base import PictureData, PictureEncoder, stored_head
+from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.recipe import Recipe, clamp
 from wirebrain.model.stored import stored_number
 
@@ -81,6 +82,9 @@ class PhotographEncoder(PictureEncoder):
 
     def points(self, raw: Raw) -> Floats2:
         return raw.copy()
+
+    def groups(self, batch: Batch) -> Key | None:
+        return bursts(batch.names.tolist(), batch.truth[:, 0].astype(int), batch.raw[:, :WIDTH])
 
     def adapted(self, batch: Batch, answers: Sequence[Numbers]) -> Self:
         twin = super().adapted(batch, answers)

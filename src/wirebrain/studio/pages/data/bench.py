@@ -16,7 +16,6 @@ from wirebrain.data.tables.labels import Vocabulary
 from wirebrain.errors import DataError, WirebrainError, WiringError, counted
 from wirebrain.messages import message_of
 from wirebrain.model.kinds import read_training_data
-from wirebrain.model.kinds.pictures.bursts import NAMED_BURST
 from wirebrain.model.model import Model
 from wirebrain.model.training import train
 from wirebrain.studio import launch
@@ -187,6 +186,11 @@ class DataBench(Bench):
             if file_name:
                 self.file_names.setdefault(key, file_name.rpartition("/")[2])
 
+    def add_frame(self, name: str, frame: Upload) -> None:
+        """A thing held before a plain wall could be taken for a drawing."""
+        self.add_pictures(name, [frame])
+        self.picture_kind = self.picture_kind or "photograph"
+
     def remove_picture(self, name: str, key: str) -> None:
         if key in self.classes.get(name, ()):
             self.classes[name].remove(key)
@@ -204,9 +208,7 @@ class DataBench(Bench):
     def _picture_options(self) -> dict[str, Any]:
         if self.picture_kind == SMALL_NET:
             return {"pictures": "photograph", "pretrained": "none"}
-        has_frames = any(NAMED_BURST.search(self.file_names.get(key, "")) for key in self.pictures)
-        kind = self.picture_kind or ("photograph" if has_frames else None)
-        return {"pictures": kind, "pretrained": launch.pretrained}
+        return {"pictures": self.picture_kind, "pretrained": launch.pretrained}
 
     # Corrections
 

@@ -20,7 +20,7 @@ OTHER_TROUBLE = "The camera did not start. Close any other program that uses it,
 class Camera:
     def __init__(self, view: View) -> None:
         self.view, self.is_on = view, False
-        self._burst, self._frames, self._last = "", 0, 0.0
+        self._burst, self._frames, self._last, self._shutter = "", 0, 0.0, 0
 
     def switch(self) -> None:
         def flip() -> None:
@@ -48,16 +48,14 @@ class Camera:
         self.view.on(made, "frame", take, edits=False).props["live"] = answer is not None
 
     def shutter(self, keep: Callable[[Upload], None]) -> None:
-        self.view.on(
-            Shutter(),
-            "frame",
-            lambda data: keep((self._next_name(), base64.b64decode(data))),
-            "record",
-        )
+        def take(data: str) -> None:
+            keep((self._next_name(made.id), base64.b64decode(data)))
 
-    def _next_name(self) -> str:
+        made = self.view.on(Shutter(), "frame", take, "record")
+
+    def _next_name(self, shutter: int) -> str:
         """By their names, training holds a burst's frames out together, also from a download."""
-        if time.monotonic() - self._last > BURST_GAP:
-            self._burst, self._frames = secrets.token_hex(3), 0
+        if time.monotonic() - self._last > BURST_GAP or shutter != self._shutter:
+            self._burst, self._frames, self._shutter = secrets.token_hex(3), 0, shutter
         self._frames, self._last = self._frames + 1, time.monotonic()
         return f"burst-{self._burst}-{self._frames:03}.jpg"

@@ -124,7 +124,7 @@ def _group(view: View, bench: DataBench, easel: Easel, camera: Camera, index: in
         view.part(lambda: (name(), bench.classes[name()][-THUMBNAILS:]), thumbnails)
         with box("row tight"):
             if camera.is_on:
-                camera.shutter(lambda frame: bench.add_pictures(name(), [frame]))
+                camera.shutter(lambda frame: bench.add_frame(name(), frame))
             else:
                 view.button("Add the drawing", add_drawing, "add")
             files_from(view, Drop("Pictures", many=True, icon="o_image"), add_files)

@@ -81,7 +81,7 @@ def _canvas(view: View, bench: EditorBench, inspector: Inspector) -> None:
         bench.connect(part_at(bench.brain, ends[0]), part_at(bench.brain, ends[1]))
 
     with box("row tight"):
-        for kind in ("layer", "stack", "cluster"):
+        for kind in ("layer", "stack", "cluster", "memory"):
             add = partial(ask_to_add, view, bench, kind)
             made = view.button(kind.title(), add, "add", "quiet", edits=False)
             made.props["aria-label"] = f"Add a {kind}"

@@ -1,4 +1,4 @@
-"""The dialog that adds a layer, a stack of layers, or a cluster of stacks."""
+"""The dialog that adds a layer, a stack of layers, a cluster of stacks, or a gated memory."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,11 +15,14 @@ from wirebrain.studio.view import View, select
 
 ACTIVATIONS = [each.name.lower() for each in Activation if each <= Activation.SOFTMAX]
 NOTHING = ""  # no layer has this path
+SIZES = {"layer": ("Neurons", "3"), "memory": ("Cells", "2")}
 HINTS = {
     "layer": 'Neurons: a count, or names with commas between. A name such as "eyes/left/edges" '
     "puts the layer in a cluster and a stack.",
     "stack": "A stack is a chain of hidden layers. Give their sizes, such as 4, 3.",
     "cluster": "A cluster holds stacks side by side. Give the sizes of each stack's layers.",
+    "memory": "A stack of gates and product neurons that can hold a value for many thoughts. "
+    'Its layer "out" has the answer.',
 }
 
 
@@ -77,6 +80,11 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
             add_layer(brain, path, role.value, neurons.value, activation.value)
             _join(bench, NOTHING if role.value == "input" else source.value, path)
             _join(bench, path, target.value)
+        elif kind == "memory":
+            if not source.value:
+                raise OptionError('A memory needs a layer to read. Choose one under "Reads from".')
+            out = getattr(brain, cell.value)(path, source.value, _size(neurons.value.strip()))
+            _join(bench, out.path, target.value)
         else:
             count = checks.whole(int(stacks.value or 0), "The number of stacks", 1, MOST_LAYERS)
             paths = [path] if kind == "stack" else [f"{path}/stack{n + 1}" for n in range(count)]
@@ -87,9 +95,8 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
         dialog.props("no-backdrop-dismiss")
         with box("fields").style("--field: 150px"):
             name = ui.input("Name", value=unused).props("dense outlined autofocus")
-            neurons = ui.input(
-                "Neurons" if is_layer else "Sizes", value="3" if is_layer else "3, 2"
-            )
+            label, usual = SIZES.get(kind, ("Sizes", "3, 2"))
+            neurons = ui.input(label, value=usual)
             neurons.props("dense outlined")
             role = select(
                 "Role", ("input", "hidden", "output"), "hidden" if brain.inputs else "input"
@@ -97,6 +104,8 @@ def ask_to_add(view: View, bench: EditorBench, kind: str) -> None:
             stacks = ui.number("Stacks", value=2, min=1, precision=0).props("dense outlined")
             role.visible, stacks.visible = is_layer, kind == "cluster"
             activation = select("Activation", ACTIVATIONS, "tanh")
+            cell = select("Kind", {"gru": "GRU", "lstm": "LSTM"}, "gru")
+            activation.visible, cell.visible = kind != "memory", kind == "memory"
             before = [layer.path for layer in brain.layers if layer.role != "output"]
             source = select("Reads from", sources, before[-1] if before else NOTHING)
             target = select("Feeds", targets, NOTHING)

@@ -134,14 +134,14 @@ class EditorBench(Bench):
                 len(self.brain.weights) + len(source) * len(target), MOST_WEIGHTS, "weights"
             )
         made = self.brain.connect(source, target, delay=delay)
-        if made.kind == "dense":
+        if made.kind == "dense" and not made.target.multiplies:
             _ease_start(made)
 
     def new_weights(self) -> None:
         self._check_unfrozen(self.brain.layers)
         self.brain.randomize()
         for connection in self.brain.connections:
-            if not connection.target.frozen:
+            if not (connection.target.frozen or connection.target.multiplies):
                 _ease_start(connection)
         self.cycles = 0
         self._losses.clear()

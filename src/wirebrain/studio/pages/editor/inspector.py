@@ -147,6 +147,7 @@ class Inspector:
             self._activation(layer)
             self._number("Fires above", layer, "threshold")
             self._switch("Biases", layer, "has_bias")
+            self._switch("Multiplies", layer, "multiplies")
             self._switch("Frozen", layer, "frozen")
         brain = self.bench.brain
         sources = dict.fromkeys(each.source for each in brain.connections if each.target == layer)
@@ -164,7 +165,7 @@ class Inspector:
         view, layer = self.view, neuron.layer
         with box("scores"):
             if layer.role != "input":
-                view.figure("sum", lambda: signed(neuron.sum, 3))
+                view.figure("product" if layer.multiplies else "sum", lambda: signed(neuron.sum, 3))
             view.figure("axon", lambda: signed(neuron.axon, 3, beside=layer.threshold))
             self._link("Its layer", id_of(layer))
         if layer.role == "input":

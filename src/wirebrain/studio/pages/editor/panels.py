@@ -223,7 +223,9 @@ def _explain(view: View, bench: EditorBench) -> None:
         text(
             "A neuron's error is how fast the loss rises with its sum. Gradient = value x error, "
             f"and change = -{bench.training_rate:g} x gradient. "
-            f"{over_time if bench.has_memory else ''}Shown: up to {MOST_NEURONS_SHOWN} neurons "
+            + "For a product neuron, it is also times the other weighted values. "
+            * any(layer.multiplies for layer in bench.brain.layers)
+            + f"{over_time if bench.has_memory else ''}Shown: up to {MOST_NEURONS_SHOWN} neurons "
             f"from the outputs back, with {MOST_DENDRITES_SHOWN} dendrites each.",
             "muted",
         )

@@ -29,6 +29,25 @@ def _echo() -> Starter:
     return brain, ""
 
 
+def _latch() -> Starter:
+    brain = Brain(
+        notes='Product neurons make a gate. While "write" is 1, the memory takes the value. Set '
+        '"write" to 0, change the value and press Think: the memory holds on to the old one.'
+    )
+    value, write = brain.input("in", ["value", "write"])
+    gates = brain.hidden("gates", ["open", "shut"], "sigmoid")
+    brain.connect(write, gates, weights=[20, -20])
+    gates.biases = [-10, 10]
+    products = brain.hidden("products", ["new", "old"], "linear", bias=False)
+    products.multiplies = True
+    memory = brain.output("out", ["memory"], "linear", bias=False)
+    brain.connect(gates, products, pairs=([0, 1], [0, 1]))
+    brain.connect(value, products["new"])
+    brain.connect(products, memory, weights=1)
+    brain.connect(memory[0], products["old"])
+    return brain, ""
+
+
 def _reader() -> Starter:
     brain = Brain(
         notes="Large layers fold into blocks. Click one, and pick a neuron by its number."
@@ -42,6 +61,7 @@ def _reader() -> Starter:
 STARTERS: dict[str, Callable[[], Starter]] = {
     "XOR, untrained": _xor,
     "A loop that swings": _echo,
+    "A gate that holds a value": _latch,
     "784-128-10": _reader,
     "Empty": lambda: (Brain(seed=secrets.randbits(20)), ""),
     "Empty, with buffered timing": lambda: (Brain("buffered", secrets.randbits(20)), ""),
