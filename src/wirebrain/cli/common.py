@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A .brain, .xml or FANN .net file.")
 ]
-DataFile = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of pictures.")]
+DataFile = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A table, or a folder of pictures or recordings.")
+]
 Output = Annotated[
     Path | None,
     typer.Option(

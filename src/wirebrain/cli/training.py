@@ -39,7 +39,7 @@ def read_and_show(path: Path, options: Options) -> "TrainingData":
 
 @takes(TRAIN)
 def train(data: DataFile, output: Output = None, report: Report = None, **options: Any) -> None:
-    """Make a model from a table or from pictures."""
+    """Make a model from a table, pictures or recordings."""
     common.check_model_output(output, data, options.get("labels"))
     common.check_report(report, output)
     read = read_and_show(data, options)

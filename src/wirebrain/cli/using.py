@@ -19,7 +19,8 @@ from wirebrain.model.options import EVALUATE, PREDICT
 def predict(
     model: ModelFile,
     data: Annotated[
-        list[Path], typer.Argument(metavar="DATA...", help="A table, or pictures and folders.")
+        list[Path],
+        typer.Argument(metavar="DATA...", help="A table, or pictures, recordings and folders."),
     ],
     output: Annotated[
         Path | None,

@@ -93,6 +93,10 @@ TABLE_FILE = _by_name(
 PICTURE_FILES = _by_name(
     Option("labels", Type.PATH, "FILE", "The labels of an IDX file of pictures."),
 )
+RECORDINGS = _by_name(
+    Option("recording", Type.NAME, "COLUMN",
+           "The table holds many recordings, which this column tells apart."),
+)
 COLUMNS = _by_name(
     Option("target", Type.COLUMNS, "COLUMN",
            "To predict: a name, or a position from 1. Repeat for several."),
@@ -161,14 +165,14 @@ ANSWERS = _by_name(
 )
 # fmt: on
 
-READING = TABLE_FILE | PICTURE_FILES
+READING = TABLE_FILE | PICTURE_FILES | RECORDINGS
 DATA = COLUMNS | PREPARATION | READING
 TO_READ = DATA | KIND_SETTINGS  # a setting of one kind of net asks for that kind
 TRAIN = COLUMNS | FITTING | SCORING | RECIPE | DATA
 TUNE = COLUMNS | SEARCH | FITTING | RECIPE | DATA
 _FURTHER = ("seed", "epochs", "learning_rate", "seconds", "keep", "threads", "progress")
 LEARN = REHEARSAL | {name: TRAIN[name] for name in _FURTHER} | READING
-PREDICT = ANSWERS | TABLE_FILE
+PREDICT = ANSWERS | TABLE_FILE | RECORDINGS
 EVALUATE = {"threshold": ANSWERS["threshold"]} | READING
 OPTIONS = TRAIN | TUNE | LEARN | PREDICT
 

@@ -10,7 +10,7 @@ from wirebrain.draw import palette
 from wirebrain.errors import counted
 from wirebrain.model.evaluation import Evaluation
 from wirebrain.model.heads import ClassHead, Score
-from wirebrain.model.kinds.inputs import PictureInputs
+from wirebrain.model.kinds.inputs import PictureInputs, SeriesInputs
 from wirebrain.model.model import Model
 from wirebrain.report import charts, findings, pictures
 from wirebrain.report.importance import importances
@@ -38,7 +38,9 @@ def report_page(model: Model, evaluation: Evaluation | None, title: str) -> str:
         summary=summary,
         encoder=encoder,
         inputs=inputs,
-        pixels=encoder.inputs if encoder and isinstance(encoder.inputs, PictureInputs) else None,
+        pixels=encoder.inputs
+        if encoder and isinstance(encoder.inputs, PictureInputs | SeriesInputs)
+        else None,
         scores=scores,
         earlier_scores=remembered if is_new else [],
         is_new=is_new,

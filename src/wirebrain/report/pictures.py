@@ -11,8 +11,9 @@ from wirebrain.brain import Brain
 from wirebrain.data.pictures.decoding import shrunk
 from wirebrain.data.pictures.features import AS_SEEN
 from wirebrain.draw.palette import NEGATIVE, POSITIVE, ZERO
+from wirebrain.draw.series import plot_address
 from wirebrain.errors import WirebrainError
-from wirebrain.model.kinds.inputs import PhotographInputs, PictureInputs
+from wirebrain.model.kinds.inputs import PhotographInputs, PictureInputs, SeriesInputs
 from wirebrain.report.findings import Mistake
 
 MOST_FILTERS, LARGEST_SIDE = 64, 128
@@ -25,8 +26,10 @@ def _address(pixels: Any) -> str:
     return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def prepared(mistake: Mistake, form: PictureInputs) -> str:
+def prepared(mistake: Mistake, form: PictureInputs | SeriesInputs) -> str:
     """The address of a picture as the model saw it. A drawing is shown as ink on paper."""
+    if isinstance(form, SeriesInputs):
+        return plot_address(mistake.raw)
     if isinstance(form, PhotographInputs):
         try:
             return _address(AS_SEEN.prepare(mistake.source))

@@ -1,6 +1,7 @@
 """Folders such as train/cat and test/cat: the same classes, split into parts beforehand."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wirebrain.data.folders import (
@@ -9,8 +10,10 @@ from wirebrain.data.folders import (
     children,
     is_named_as_learnt,
     is_named_as_scored,
+    walk,
 )
-from wirebrain.data.pictures.sources import named_as_picture, pictures_below, unwrapped
+from wirebrain.data.pictures.sources import named_as_picture, unwrapped
+from wirebrain.data.tables.stacking import tables_among
 from wirebrain.errors import listing
 
 MOST_PARTS = 4
@@ -18,7 +21,7 @@ CLEARLY_LARGER = 1.4
 
 
 class Parts(NamedTuple):
-    """Sources of labelled pictures. `name` says which folders are `scored`."""
+    """Sources of labelled pictures or recordings. `name` says which folders are `scored`."""
 
     learnt: Any
     scored: Any = None
@@ -50,7 +53,7 @@ def parts_of(source: Any) -> Parts:
     if not parts:
         return Parts(source)
     if len(learnt) != 1 or not is_named:
-        sizes = {part: sum(1 for _ in pictures_below(part)) for part in parts}
+        sizes = {part: sum(1 for _ in _examples_below(part)) for part in parts}
         learnt = sorted(parts, key=lambda part: (is_named_as_scored(part.name), -sizes[part]))
         is_named |= any(is_named_as_learnt(part.name) for part in folders)
         names = [each.name for each in classes[learnt[0]]]
@@ -77,8 +80,13 @@ def parts_of(source: Any) -> Parts:
     return Parts(_merged([classes[learnt[0]]]), known or None, name, (notice + ".",))
 
 
+def _examples_below(folder: Place) -> Iterator[Place]:
+    """Pictures, or the tables of recordings."""
+    return (file for file in walk(folder) if named_as_picture(file) or tables_among([file]))
+
+
 def _any_in(folders: list[Place]) -> bool:
-    return any(next(pictures_below(folder), None) for folder in folders)
+    return any(next(_examples_below(folder), None) for folder in folders)
 
 
 def _name_batches(names: list[str]) -> bool:

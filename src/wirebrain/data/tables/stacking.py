@@ -53,10 +53,10 @@ def open_folder(folder: Place, open_file: Callable[[Place], Table], is_training:
             f"{folder} holds several tables: {names}. Give one of them, or a folder with just one "
             "table for each class."
         )
-    return _stacked(folder.name, [(stem_of(file), open_file(file)) for file in files])
+    return stacked(folder.name, [(stem_of(file), open_file(file)) for file in files])
 
 
-def _stacked(name: str, parts: list[tuple[str, Table]]) -> Table:
+def stacked(name: str, parts: list[tuple[str, Table]]) -> Table:
     """All rows, with a last column that names each one's file."""
     first = parts[0][1]
     keys = [name_key(each) for each in first.names[: len(first.names) - first.padding]]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wirebrain.brain import Brain
 from wirebrain.data.pictures import read_unlabelled
 from wirebrain.data.pictures.features import AS_SEEN
 from wirebrain.data.tables import Column
@@ -17,7 +18,7 @@ from wirebrain.errors import FileError, OptionError, WiringError, listing
 from wirebrain.messages import Notify, option, warn
 from wirebrain.model.batch import Raw
 from wirebrain.model.kinds import Encoder
-from wirebrain.model.kinds.inputs import ColumnInputs, PhotographInputs, PictureInputs
+from wirebrain.model.kinds.inputs import ColumnInputs, PhotographInputs, PictureInputs, SeriesInputs
 from wirebrain.model.model import Model
 
 DATES = "days since 1970-01-01 UTC, with the time of day as a fraction"
@@ -39,7 +40,10 @@ def about_value(column: Column, quoted: Callable[[str], str] = '"{}"'.format) ->
 def plan_and_weights(model: Model) -> tuple[Plan, Floats]:
     """What there is to export, or the reason why it could not answer."""
     model.check_fit()
-    plan, weights = model.brain.plan, model.brain.weights
+    brain = model.brain
+    if not model.is_bare and isinstance(model.encoder.inputs, SeriesInputs):
+        brain = _behind_filters(brain, model.encoder.inputs.bank)
+    plan, weights = brain.plan, brain.weights
     if (
         hashed := [c.name for c in model.encoder.columns if c.role == "input" and c.is_hashed]
         if not model.is_bare
@@ -63,6 +67,15 @@ def plan_and_weights(model: Model) -> tuple[Plan, Floats]:
     return plan, weights
 
 
+def _behind_filters(brain: Brain, bank: Brain) -> Brain:
+    """One brain, from a recording's samples to the answer."""
+    whole, (out,) = Brain(), brain.outputs
+    features = whole.graft(bank, "bank")[bank.outputs[0].path]
+    answers, each = whole.graft(brain, "model", features)[out.path], np.arange(len(out))
+    whole.connect(answers, whole.output("out", len(out), "linear", False), 1, pairs=(each, each))
+    return whole
+
+
 def no_room_for_network(form: str) -> OptionError:
     return OptionError(
         f"This model reads photographs through a pretrained network of 22 MB, which {form} cannot "
@@ -84,6 +97,8 @@ def unused_name(name: str, taken: Collection[str], ending: str = "_") -> str:
 
 def onnx_input_names(encoder: Encoder) -> list[str]:
     """The columns' names. ONNX forbids one that an output has, so that gets "_given"."""
+    if isinstance(encoder.inputs, SeriesInputs):
+        return ["samples"]
     if not isinstance(encoder.inputs, ColumnInputs):
         return ["pixels" if isinstance(encoder.inputs, PictureInputs) else "inputs"]
     outputs = set()
@@ -103,7 +118,8 @@ def onnx_input_names(encoder: Encoder) -> list[str]:
 def c_inputs(model: Model, source: Any, *, notify: Notify = warn, **options: Any) -> Raw:
     """What the model's C header takes, one row for each row or picture of `source`.
 
-    A table gives float64 (rows, columns), pictures uint8 (rows, height, width, channels), and a
+    A table gives float64 (rows, columns), pictures uint8 (rows, height, width, channels),
+    recordings float32 (rows, steps, channels) brought to one length, and a
     bare brain's numbers float32 (rows, inputs). `notify` and `options` are as for `predict`.
     """
     batch = model.read(source, notify=notify, **options)

@@ -12,6 +12,7 @@ from wirebrain.model.kinds.pictures import (
     read_pictures,
 )
 from wirebrain.model.kinds.plain import PlainEncoder
+from wirebrain.model.kinds.recordings import RecordingData, RecordingEncoder
 from wirebrain.model.kinds.table import TableData, TableEncoder
 from wirebrain.model.options import TO_READ, checked
 
@@ -21,16 +22,22 @@ __all__ = ["Encoder", "TrainingData", "encoder_from_json", "read_training_data"]
 KINDS: dict[str, type[Encoder]] = {
     "pictures": PixelEncoder,
     "photographs": PhotographEncoder,
+    "recordings": RecordingEncoder,
     "table": TableEncoder,
     "plain": PlainEncoder,
 }
 # A source is read by the first that recognises it.
-READERS = (are_pictures, read_pictures), (TableData.recognises, TableData.read)
+READERS = (
+    (RecordingData.recognises, RecordingData.read),
+    (are_pictures, read_pictures),
+    (TableData.recognises, TableData.read),
+)
 
 
 def read_training_data(source: Any, watch: Watch | None = None, **options: Any) -> TrainingData:
-    read = next(read for recognises, read in READERS if recognises(source))
-    return read(source, watch, **checked(options, TO_READ, "wb.train"))
+    options = checked(options, TO_READ, "wb.train")
+    read = next(read for recognises, read in READERS if recognises(source, options))
+    return read(source, watch, **options)
 
 
 def encoder_from_json(stored: Any, arrays: Arrays) -> Encoder:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from wirebrain.brain import Brain
 from wirebrain.data.pretrained import Network
 from wirebrain.data.tables import Column
 from wirebrain.engine.arrays import Floats
@@ -47,6 +48,20 @@ class PhotographInputs(NamedTuple):
     are_ink: bool = False
 
 
+class SeriesInputs(NamedTuple):
+    """Any number of samples of these channels, resampled to `length` by straight lines.
+
+    `bank` reads (sample - centre) * scale, with 0 for a channel of gaps, and gives the inputs.
+    """
+
+    channels: tuple[str, ...]
+    length: int
+    centres: Numbers
+    scales: Numbers
+    bank: Brain
+    are_in_long_tables: bool
+
+
 class NumberInputs(NamedTuple):
     """A float64 for each input, which is (value - centre) * scale."""
 
@@ -55,4 +70,4 @@ class NumberInputs(NamedTuple):
 
 
 PictureInputs = PixelInputs | PhotographInputs
-Inputs = ColumnInputs | PixelInputs | PhotographInputs | NumberInputs
+Inputs = ColumnInputs | PixelInputs | PhotographInputs | SeriesInputs | NumberInputs

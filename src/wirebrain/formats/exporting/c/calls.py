@@ -90,7 +90,7 @@ def add_thinking(header: Header, plan: Plan, is_bare: bool) -> None:
 
 def add_predicting(header: Header, plan: Plan, encoder: Encoder) -> None:
     parameter, takes = add_encoder(header, encoder.inputs)
-    given = parameter.split("*")[1]
+    given = ", ".join(re.findall(r"\w+(?=,|$)", parameter))
     targets, body = encoder.targets, gap_codes(encoder.inputs) + _THINK.replace("$given", given)
     add_heads(header, encoder)
     answer = "${p}_answer(${p}_targets, work + $first_output, $values)"

@@ -15,6 +15,7 @@ from wirebrain.model.kinds.inputs import (
     NumberInputs,
     PhotographInputs,
     PixelInputs,
+    SeriesInputs,
 )
 
 LONGEST_NAME = 40
@@ -25,6 +26,33 @@ static inline void ${p}_encode(const uint8_t *pixels, float *inputs)
 {
     size_t k;
     for (k = 0; k < ${p}_INPUTS; k++) inputs[k] = ((float)pixels[k] - $ground) * $gain;
+}
+"""
+
+_SERIES = """
+/* Stretches each channel to ${p}_LENGTH by straight lines, which also bridge gaps. */
+static inline void ${p}_encode(const float *samples, size_t steps, float *inputs)
+{
+    size_t channel, k;
+    for (channel = 0; channel < ${p}_CHANNELS; channel++) {
+        const struct ${p}_scaling *const s = ${p}_scalings + channel;
+        size_t low = steps, high = 0; /* the samples on either side, or `steps` for none */
+        for (k = 0; k < ${p}_LENGTH; k++) {
+            const double place = (double)k * ((double)steps - 1.0) / (${p}_LENGTH - 1);
+            double value = s->centre;
+            for (; high < steps; high++) {
+                if (isnan(samples[high * ${p}_CHANNELS + channel])) continue;
+                if ((double)high > place) break;
+                low = high;
+            }
+            if (low < steps || high < steps)
+                value = (double)samples[(low < steps ? low : high) * ${p}_CHANNELS + channel];
+            if (low < steps && high < steps)
+                value += ((double)samples[high * ${p}_CHANNELS + channel] - value)
+                    * (place - (double)low) / (double)(high - low);
+            inputs[k * ${p}_CHANNELS + channel] = (float)((value - s->centre) * s->scale);
+        }
+    }
 }
 """
 
@@ -96,7 +124,7 @@ _CATEGORY = """
 
 
 def add_encoder(header: Header, inputs: Inputs) -> tuple[str, str]:
-    """Define `encode`. Returns its first parameter, and a sentence on what that holds."""
+    """Define `encode`. Returns the parameters that it reads, and a sentence on what they hold."""
     match inputs:
         case PixelInputs():
             ground, gain = floats([inputs.ground, inputs.gain])
@@ -104,6 +132,15 @@ def add_encoder(header: Header, inputs: Inputs) -> tuple[str, str]:
             return "const uint8_t *pixels", f"`pixels` holds {inputs.about}."
         case PhotographInputs():
             raise no_room_for_network("a C header")
+        case SeriesInputs():
+            header.size("CHANNELS", len(inputs.channels), ", ".join(map(literal, inputs.channels)))
+            header.size("LENGTH", inputs.length, "samples, to which any recording is stretched")
+            header.records("scaling", {}, {"centre": inputs.centres, "scale": inputs.scales})
+            header.define(_SERIES)
+            about = (
+                "`samples` holds `steps` rows of ${p}_CHANNELS raw readings, with NAN for a gap."
+            )
+            return "const float *samples, size_t steps", about
         case NumberInputs():
             header.records("scaling", {}, {"centre": inputs.centres, "scale": inputs.scales})
             header.define(_SCALED)

@@ -41,11 +41,13 @@ class Graph:
         names = (f"{stem}.{number}" for number in self._numbers)
         return next(name for name in names if name not in self._reserved)
 
-    def input(self, name: str, dtype: type, shape: Sequence[int], about: str) -> str:
+    def input(self, name: str, dtype: type, shape: Sequence[int | str], about: str) -> str:
         self._graph.input.append(_described(name, dtype, shape, about))
         return name
 
-    def output(self, name: str, tensor: str, dtype: type, shape: Sequence[int], about: str) -> None:
+    def output(
+        self, name: str, tensor: str, dtype: type, shape: Sequence[int | str], about: str
+    ) -> None:
         self._graph.node.append(helper.make_node("Identity", [tensor], [name]))
         self._graph.output.append(_described(name, dtype, shape, about))
 
@@ -85,7 +87,9 @@ class Graph:
         return bytes(self._model.SerializeToString())
 
 
-def _described(name: str, dtype: type, shape: Sequence[int], about: str) -> onnx.ValueInfoProto:
+def _described(
+    name: str, dtype: type, shape: Sequence[int | str], about: str
+) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, element_type(dtype), [ROWS, *shape], about)
 
 

@@ -11,11 +11,18 @@ from wirebrain.formats.exporting.interface import onnx_input_names, plan_and_wei
 from wirebrain.formats.exporting.onnx.brains import add_thought
 from wirebrain.formats.exporting.onnx.graph import Graph
 from wirebrain.formats.exporting.onnx.photographs import add_features, tempered
+from wirebrain.formats.exporting.onnx.recordings import add_series
 from wirebrain.formats.exporting.onnx.tables import add_table
 from wirebrain.model.heads import ClassHead, NumberHead
 from wirebrain.model.heads.number import LARGEST_POWER
 from wirebrain.model.kinds import Encoder
-from wirebrain.model.kinds.inputs import ColumnInputs, NumberInputs, PhotographInputs, PixelInputs
+from wirebrain.model.kinds.inputs import (
+    ColumnInputs,
+    NumberInputs,
+    PhotographInputs,
+    PixelInputs,
+    SeriesInputs,
+)
 from wirebrain.model.model import Model
 
 
@@ -80,6 +87,10 @@ def _add_inputs(graph: Graph, encoder: Encoder) -> tuple[str, str]:
             )
             features = add_features(graph, inputs.network, pixels)
             return features, graph("Mul", graph("Sub", features, inputs.centre), inputs.scale)
+        case SeriesInputs():
+            about = f"Raw readings of {json.dumps(inputs.channels)}, with NaN for a gap."
+            samples = graph.input(names[0], np.float32, ["steps", len(inputs.channels)], about)
+            return samples, add_series(graph, inputs, samples)
         case NumberInputs():
             values = graph.input(names[0], np.float64, [encoder.width], "In the data's units.")
             scaled = graph("Mul", graph("Sub", values, inputs.centres), inputs.scales)

@@ -24,7 +24,7 @@ from wirebrain.model.kinds.pictures.base import PictureData, batch_of, head_for,
 from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.kinds.pictures.photographs import PhotographData
 from wirebrain.model.kinds.pictures.pixels import PixelData
-from wirebrain.model.options import among
+from wirebrain.model.options import Options, among
 
 SMALL_NET_OPTIONS = ("size", "filters", "warp", "mirror")
 GOOD_FOR_SIMPLE, GOOD_FOR_SCENES = 0.03, 0.15  # errors that call for no rival
@@ -32,7 +32,7 @@ SURELY_DRAWN = 0.95  # with a smaller share, they may be things on a plain groun
 TRIAL_PICTURES = 400  # of simple ones, which may be very many, for the slower network
 
 
-def are_pictures(source: Any) -> bool:
+def are_pictures(source: Any, options: Options) -> bool:
     is_stack = isinstance(source, np.ndarray) and source.ndim > 2
     return is_stack or holds_pictures(source) or list_in_file(source) is not None
 

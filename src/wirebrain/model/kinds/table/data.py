@@ -24,7 +24,7 @@ from wirebrain.model.kinds.table.fitting import CrossFitted, fitted_encoder
 from wirebrain.model.kinds.table.leaks import MOST_TARGETS, giveaways, is_sum
 from wirebrain.model.kinds.table.relevance import SILENT, text_gains
 from wirebrain.model.kinds.table.slips import wild_rows
-from wirebrain.model.options import COLUMNS, DATA, TABLE_FILE, among
+from wirebrain.model.options import COLUMNS, DATA, TABLE_FILE, Options, among
 from wirebrain.model.recipe import Recipe
 
 
@@ -40,7 +40,7 @@ class TableData(TrainingData):
         return cls(batch=batch, targets=targets, columns=layout.columns, layout=layout)
 
     @staticmethod
-    def recognises(source: Any) -> bool:
+    def recognises(source: Any, options: Options) -> bool:
         return True
 
     @classmethod

@@ -30,7 +30,8 @@ def show(view: View, bench: DataBench) -> None:
     with view.only_if(box("columns steps"), lambda: not is_empty()):
         with card("1 · Data"):
             view.part(
-                lambda: (bench.reading, bool(bench.classes)), lambda: _data(view, bench, camera)
+                lambda: (bench.reading, bool(bench.classes), bench.noun),
+                lambda: _data(view, bench, camera),
             )
         with card("2 · Train"):
             _training(view, bench)
@@ -51,7 +52,7 @@ def _data(view: View, bench: DataBench, camera: Camera) -> None:
     else:
         text(
             "This model was opened without its data. To correct it or to train it again, drop the "
-            "table or the pictures that it learnt from here.",
+            "table, pictures or recordings that it learnt from here.",
             "empty",
         )
     view.button("Start over", start_over, "replay", "quiet corner", edits=False)

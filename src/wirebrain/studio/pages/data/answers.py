@@ -17,6 +17,7 @@ from wirebrain.model.model import Model
 from wirebrain.studio.components import Upload
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.pages.data import uploads
+from wirebrain.studio.pages.data.recordings import named_as_table
 from wirebrain.studio.parts import box, button, table, text
 from wirebrain.studio.reading_options import Choices, read_or_ask
 from wirebrain.studio.store import Store
@@ -30,11 +31,12 @@ _ANSWERS = ("prediction", "confidence", "lower", "upper", "reasons")
 
 
 class Answers(NamedTuple):
-    """`pictures` has the thumbnails of the first rows, if they are pictures."""
+    """`pictures` has the thumbnails of the first rows, if they are pictures or recordings."""
 
     columns: Columns
     notices: list[str]
     pictures: list[str]
+    noun: str = "row"
 
 
 def _joined(parts: list[Columns]) -> Columns:
@@ -60,17 +62,17 @@ def answer_table(store: Store, model: Model, upload: Upload, choices: Choices) -
 
 
 def answer_pictures(model: Model, files: list[Upload]) -> Answers:
-    folder, notices = uploads.as_packed(files), list[str]()
+    folder, notices, noun = uploads.as_packed(files), list[str](), model.encoder.noun
+    if folder is None and named_as_table(files[0][0]) and noun == "recording":
+        folder = Packed.tree("", [(name, partial(bytes, each), len(each)) for name, each in files])
     if folder is None:
         raise DataError(
-            f"{files[0][0]} is no picture. This model answers pictures, or folders of them."
+            f"{files[0][0]} is no {noun}. This model answers {noun}s, or folders of them."
         )
     columns = _joined(list(model.predict_stream(folder, notify=notices.append)))
     by_name = {str(each): each for each in walk(folder) if isinstance(each, Packed)}
     contents = (by_name[name].read_bytes() for name in columns["file"][:ROWS_SHOWN])
-    return Answers(
-        columns, notices, [uploads.thumbnail(c) if uploads.is_picture(c) else "" for c in contents]
-    )
+    return Answers(columns, notices, list(map(uploads.thumbnail, contents)), noun)
 
 
 async def answer_files(view: View, model: Model, files: list[Upload]) -> None:
@@ -116,7 +118,7 @@ def _show(view: View, answers: Answers, stem: str) -> None:
     ]
     for row, source in zip(rows, answers.pictures, strict=False):
         row.insert(0, partial(picture, source) if source else "")
-    title = f"Answers for {counted(count, 'picture' if answers.pictures else 'row')}"
+    title = f"Answers for {counted(count, answers.noun)}"
     with view.dialog(title, "wide") as dialog:
         for notice in answers.notices[:NOTICES_SHOWN]:
             text(for_page(notice), "notice")

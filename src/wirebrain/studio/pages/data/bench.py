@@ -24,6 +24,7 @@ from wirebrain.studio.components import Upload
 from wirebrain.studio.controls import stem_of
 from wirebrain.studio.limits import MOST_FILES, MOST_UPLOAD_BYTES, check_limit
 from wirebrain.studio.pages.data.jobs import TRAINING, Job, Result, learn, report_of, was_corrected
+from wirebrain.studio.pages.data.recordings import named_as_table
 from wirebrain.studio.pages.data.uploads import Reading, as_source, read_table
 from wirebrain.studio.reading_options import read_options
 from wirebrain.studio.store import State
@@ -146,7 +147,7 @@ class DataBench(Bench):
 
     @property
     def at_stake(self) -> str:
-        data = "your table" if self.reading else counted(len(self.pictures), "picture")
+        data = "your table" if self.reading else counted(len(self.pictures), self.noun)
         if corrections := sum(map(len, self._corrections.values())):
             data += f" and {counted(corrections, 'correction')}"
         parts = ["a model that you have not saved"] if self.result and not self._is_saved else []
@@ -205,7 +206,21 @@ class DataBench(Bench):
             if keys
         }
 
+    @property
+    def has_recordings(self) -> bool:
+        return any(
+            named_as_table(self.file_names.get(key, ""))
+            for key in itertools.islice(self.pictures, 1)
+        )
+
+    @property
+    def noun(self) -> str:
+        """For what the classes hold."""
+        return "recording" if self.has_recordings else "picture"
+
     def _picture_options(self) -> dict[str, Any]:
+        if self.has_recordings:
+            return {}
         if self.picture_kind == SMALL_NET:
             return {"pictures": "photograph", "pretrained": "none"}
         return {"pictures": self.picture_kind, "pretrained": launch.pretrained}
@@ -274,7 +289,7 @@ class DataBench(Bench):
             job.notices += [UNLISTED] if loses_corrections else []
             if not reading:  # a table's card shows its own
                 job.notices += [
-                    f'"{name}" has no pictures, so it is no answer yet.' for name in empty
+                    f'"{name}" has no {self.noun}s, so it is no answer yet.' for name in empty
                 ]
                 job.notices += [data.remark, *data.notices]
             model = train(data, progress=job.hear, notify=job.notices.append)
@@ -318,7 +333,7 @@ class DataBench(Bench):
 
         def work(job: Job) -> Result:
             if not isinstance(example, dict):
-                learn(model, {answer: [example[1]]}, old or None, job, insists=insists)
+                learn(model, {answer: [as_source(*example)]}, old or None, job, insists=insists)
             elif reading:
                 self._learn_rows(model, reading, rows, job, insists)
             else:

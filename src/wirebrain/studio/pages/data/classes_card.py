@@ -78,7 +78,7 @@ def browse(view: View, bench: DataBench, name: str) -> None:
                     text(shown := bench.file_names.get(key, "a drawing"), "hint")
                     remove = partial(bench.remove_picture, name, key)
                     view.button(f"Remove {shown}", remove, "delete_outline", "icon")
-        _pager(view, "pictures", first, PICTURES_AT_ONCE, count, turn)
+        _pager(view, f"{bench.noun}s", first, PICTURES_AT_ONCE, count, turn)
 
     with view.dialog(name, "wide") as dialog:
         view.part(page, build)
@@ -86,19 +86,20 @@ def browse(view: View, bench: DataBench, name: str) -> None:
             button("Close", dialog.close, kind="primary")
 
 
-def _group(view: View, bench: DataBench, easel: Easel, camera: Camera, index: int) -> None:
+def _group(view: View, bench: DataBench, easel: Easel | None, camera: Camera, index: int) -> None:
     def name() -> str:
         return list(bench.classes)[index]
 
     def add_drawing() -> None:
-        if easel.picture is None:
+        if not easel or easel.picture is None:
             raise DataError("Draw something on the pad first.")
         bench.add_pictures(name(), [("", easel.picture)])
         easel.clear()
 
     async def add_files(files: list[Upload]) -> None:
         chosen = name()
-        pictures, notice = await asyncio.to_thread(uploads.pictures_among, files)
+        among = uploads.recordings_among if bench.has_recordings else uploads.pictures_among
+        pictures, notice = await asyncio.to_thread(among, files)
         with bench.changing():
             bench.add_pictures(chosen, pictures)
         if notice:
@@ -123,6 +124,9 @@ def _group(view: View, bench: DataBench, easel: Easel, camera: Camera, index: in
             )
         view.part(lambda: (name(), bench.classes[name()][-THUMBNAILS:]), thumbnails)
         with box("row tight"):
+            if bench.has_recordings:
+                files_from(view, Drop("Recordings", many=True, icon="show_chart"), add_files)
+                return
             if camera.is_on:
                 camera.shutter(lambda frame: bench.add_frame(name(), frame))
             else:
@@ -169,11 +173,18 @@ def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
             camera.viewfinder()
         text(HOW_TO_RECORD if camera.is_on else HOW_TO_DRAW, "hint")
         with box("row apart"):
-            if not camera.is_on:
+            if easel and not camera.is_on:
                 view.button("Clear", easel.clear, "o_backspace", "quiet", edits=False)
             view.button("New class", add_class, "add", "quiet")
             camera.switch()
 
+    easel: Easel | None = None
+    if bench.has_recordings:
+        view.part(lambda: (len(bench.classes), first()), groups, "stack classes plots")
+        with box("row apart"):
+            view.button("New class", add_class, "add", "quiet")
+            view.button("Download the recordings", download, "download", "quiet", edits=False)
+        return
     with box("collect"):
         with box("stack"):
             with view.only_if(box("stack"), lambda: not camera.is_on):

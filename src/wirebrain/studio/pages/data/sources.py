@@ -83,8 +83,8 @@ def welcome(view: View, bench: DataBench, camera: Camera) -> None:
         await take_files(view, bench, [await asyncio.to_thread(uploads.sample_table)])
 
     hint = (
-        "CSV, Excel, JSON or Parquet; a folder or zip with a subfolder of pictures for each class; "
-        "or a model. Nothing leaves this computer."
+        "CSV, Excel, JSON or Parquet; a folder or zip with a subfolder of pictures or sensor "
+        "recordings for each class; or a model. Nothing leaves this computer."
     )
     drop = Drop("Drop a table or a folder of pictures", hint, many=True).classes("welcome")
     files_from(view, drop.props("anywhere"), partial(take_files, view, bench))

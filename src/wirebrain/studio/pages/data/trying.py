@@ -11,13 +11,14 @@ from wirebrain.data.tables import Column
 from wirebrain.data.tables.cells import spell
 from wirebrain.data.tables.texts import texts_of
 from wirebrain.errors import DataError, counted
-from wirebrain.model.kinds.inputs import PictureInputs
+from wirebrain.model.kinds.inputs import PictureInputs, SeriesInputs
 from wirebrain.model.model import Model
 from wirebrain.studio.components import Drop, Upload
 from wirebrain.studio.controls import files_from
 from wirebrain.studio.pages.data.answers import answer_files
 from wirebrain.studio.pages.data.bench import DataBench, Row
 from wirebrain.studio.pages.data.camera import Camera
+from wirebrain.studio.pages.data.recordings import named_as_table
 from wirebrain.studio.pages.data.sources import Easel, is_model, take_files
 from wirebrain.studio.pages.data.uploads import is_picture, thumbnail
 from wirebrain.studio.pages.data.verdict import MOST_TARGETS, Verdict, verdict_on
@@ -91,6 +92,9 @@ class Trial:
         if isinstance(encoder.inputs, PictureInputs):
             self._picture(encoder.inputs.are_ink)
             self._answer()
+        elif isinstance(encoder.inputs, SeriesInputs):
+            self._recording()
+            self._answer()
         else:
             self._answer()
             is_same = self._asked == self._subject() and isinstance(earlier, dict)
@@ -98,32 +102,49 @@ class Trial:
             self._form(_inputs(encoder.columns), earlier if is_same else None)  # type: ignore[arg-type]
         self.view.part(lambda: self._model.targets[0].classes, self._correction)
         self.view.part(lambda: list(self.bench.corrections), self._corrections, "stack corrections")
-        many = "pictures" if isinstance(encoder.inputs, PictureInputs) else "a file of rows"
+        many = "a file of rows" if encoder.columns else f"{encoder.noun}s"
         drop = Drop(f"Answer {many}", many=True, icon="o_checklist").props("card")
-        drop.props["folders"] = many == "pictures"
+        drop.props["folders"] = not encoder.columns
         files_from(self.view, drop, self._take)
 
     async def _take(self, files: list[Upload]) -> None:
         """Whatever is dropped on this card is to be answered, and replaces nothing."""
         if is_model(files):
             await take_files(self.view, self.bench, files)
-        elif not self._model.encoder.columns and len(files) == 1 and is_picture(files[0][1]):
+        elif len(files) == 1 and self._is_one_example(*files[0]):
             self.camera.is_on = False
             self.view.refresh()
-            self._try_picture(files[0])
+            self._try_file(files[0])
         else:
             await answer_files(self.view, self._model, files)
+
+    def _is_one_example(self, name: str, content: bytes) -> bool:
+        encoder = self._model.encoder
+        if isinstance(encoder.inputs, SeriesInputs):
+            return named_as_table(name) and not encoder.inputs.are_in_long_tables
+        return not encoder.columns and is_picture(content)
+
+    def _recording(self) -> None:
+        def take(file: Upload) -> None:
+            self._put(file)
+            shown.props["src"], shown.visible = thumbnail(file[1]), True
+
+        with box("row apart"):
+            shown = box("thumb plot", "img").props('alt="The recording being tried"')
+            shown.visible = False
+            files_from(self.view, Drop("Try a recording", many=True, icon="show_chart"), self._take)
+        self._try_file = take
 
     def _put(self, example: Row | Upload | None) -> None:
         self.example = example
         self._predict()
 
     def _picture(self, is_drawing: bool) -> None:
-        def take(picture: Upload) -> None:
+        def take(file: Upload) -> None:
             if easel:
                 easel.clear()
-            self._put(picture)
-            shown.props["src"], shown.visible = thumbnail(picture[1]), True
+            self._put(file)
+            shown.props["src"], shown.visible = thumbnail(file[1]), True
 
         def drawn() -> None:
             shown.visible = False
@@ -139,7 +160,7 @@ class Trial:
             shown.visible = False
             files_from(self.view, Drop("Try a picture", many=True, icon="o_image"), self._take)
             self.camera.switch()
-        self._try_picture = take
+        self._try_file = take
 
     async def _answer_frame(self, frame: Upload) -> None:
         if self.bench.job or not self.bench.result:

@@ -19,6 +19,7 @@ from wirebrain.data.pictures.labelled import labelled_entries
 from wirebrain.data.pictures.lists import list_in_folder
 from wirebrain.data.pictures.sources import is_picture_folder, named_as_picture
 from wirebrain.data.pictures.splits import parts_of
+from wirebrain.data.recordings import holds_recordings
 from wirebrain.data.tables import NoTargetError, open_table
 from wirebrain.errors import DataError, WirebrainError, counted, listing
 from wirebrain.messages import message_of, option
@@ -27,6 +28,7 @@ from wirebrain.model.model import Model
 from wirebrain.model.options import TABLE_FILE, among
 from wirebrain.studio.components import Upload
 from wirebrain.studio.limits import MOST_UPLOAD_BYTES, check_limit
+from wirebrain.studio.pages.data import recordings
 from wirebrain.studio.reading_options import Choices, read_options, sheets_of
 from wirebrain.studio.store import Store
 
@@ -100,6 +102,15 @@ def is_picture(content: bytes) -> bool:
     return True
 
 
+def recordings_among(files: list[Upload]) -> tuple[list[Upload], str]:
+    tables = [
+        each for each in sorted(files) if recordings.named_as_table(each[0].rpartition("/")[2])
+    ]
+    if not tables:
+        raise DataError("These classes hold recordings. Give tables, such as CSV files.")
+    return tables, ""
+
+
 def pictures_among(files: list[Upload]) -> tuple[list[Upload], str]:
     """The pictures, and a notice of the other files. What systems leave in folders needs none."""
     pictures, others = list[Upload](), list[Upload]()
@@ -126,15 +137,15 @@ def as_source(name: str, picture: bytes) -> bytes | Packed:
     """For training, under its file's name if it has one."""
     return (
         Packed(name, name, partial(bytes, picture), len(picture))
-        if named_as_picture(name)
+        if named_as_picture(name) or recordings.named_as_table(name)
         else picture
     )
 
 
 def as_table(files: list[Upload]) -> Upload | None:
-    """The one file to read as a table, unless these are pictures. Several make a zip file."""
+    """The one file to read as a table, of several a zip file. None for pictures or recordings."""
     folder = as_packed(files)
-    if is_picture_folder(folder) if folder else is_picture(files[0][1]):
+    if is_picture_folder(folder) or holds_recordings(folder) if folder else is_picture(files[0][1]):
         return None
     if len(files) == 1:
         return files[0]
@@ -150,6 +161,8 @@ def by_class(files: list[Upload]) -> tuple[dict[str, list[Upload]], str]:
     folder = as_packed(files) or Packed.tree("", [])
     size = sum(each.size for each in walk(folder) if isinstance(each, Packed))
     check_limit(size >> 20, MOST_UPLOAD_BYTES >> 20, "MB of pictures")
+    if holds_recordings(folder):
+        return recordings.by_class(folder), ""
     if not children(folder)[0] and not list_in_folder(folder, has_target=False):
         raise DataError(
             "These pictures have no classes. Give a folder with a subfolder for each class, or "
@@ -178,6 +191,9 @@ def by_class(files: list[Upload]) -> tuple[dict[str, list[Upload]], str]:
 
 
 def thumbnail(picture: bytes) -> str:
+    """Or the plot of a recording."""
+    if not is_picture(picture):
+        return recordings.plot(picture)
     image, file = shrunk(open_picture(picture), THUMBNAIL_SIDE, reducing_gap=2), io.BytesIO()
     image.save(file, "PNG")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
@@ -203,6 +219,13 @@ def with_names_of(
     }
 
 
+def _suffix(name: str, content: bytes) -> str:
+    if named_as_picture(name) or recordings.named_as_table(name):
+        return PurePosixPath(name).suffix
+    kind = str(Image.open(io.BytesIO(content)).format).lower()
+    return "." + kind.replace("mpo", "jpg")  # Pillow calls many cameras' JPEGs MPO
+
+
 def zipped(classes: dict[str, list[Upload]]) -> bytes:
     """An archive of class folders, which the page and `wirebrain train` take."""
     file, folders = io.BytesIO(), set[str]()
@@ -210,14 +233,7 @@ def zipped(classes: dict[str, list[Upload]]) -> bytes:
         for name, pictures in classes.items():
             folder, files = _unused(name, folders), set[str]()
             for number, (given, picture) in enumerate(pictures, 1):
-                kind, path = (
-                    str(Image.open(io.BytesIO(picture)).format).lower(),
-                    PurePosixPath(given),
-                )
-                # Pillow calls many cameras' JPEGs MPO.
-                suffix = (
-                    path.suffix if named_as_picture(given) else "." + kind.replace("mpo", "jpg")
-                )
+                path, suffix = PurePosixPath(given), _suffix(given, picture)
                 archive.writestr(
                     f"{folder}/{_unused(path.stem or str(number), files, suffix)}", picture
                 )

@@ -1,0 +1,225 @@
+"""What a model of recordings knows of them: its channels, their scales, and its filter bank."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from wirebrain.brain import Brain, schema
+from wirebrain.data.pictures.splits import parts_of
+from wirebrain.data.recordings import (
+    Recording,
+    Sheet,
+    labelled_sheets,
+    recordings_in,
+    resampled,
+    sheets_in,
+)
+from wirebrain.data.recordings.reading import column_in
+from wirebrain.data.sorting import natural_order
+from wirebrain.data.tables import Layout, ReadOptions
+from wirebrain.data.tables.targets import usual_target
+from wirebrain.engine.arrays import Floats2, Floats3, Indices
+from wirebrain.errors import DataError, counted, listing
+from wirebrain.messages import option
+from wirebrain.model.batch import Batch, Numbers, Raw
+from wirebrain.model.heads import Head
+from wirebrain.model.kinds.base import Encoder
+from wirebrain.model.kinds.inputs import SeriesInputs
+from wirebrain.model.kinds.pictures.base import stored_head
+from wirebrain.model.options import RECORDINGS, TABLE_FILE, among
+from wirebrain.model.stored import stored_number
+
+BATCH_RECORDINGS, MOST_NOTICES = 256, 10
+STRETCHED = 3  # a recording this many times longer or shorter than all in training is named
+
+
+def batch_of(
+    recordings: Sequence[Recording],
+    length: int,
+    classes: Sequence[str],
+    notices: Sequence[str] = (),
+) -> Batch:
+    """Without `classes` it has no truth."""
+    codes = {name: code for code, name in enumerate(classes)}
+    truth = np.array(
+        [[codes.get(each.label or "", -1)] * bool(classes) for each in recordings], float
+    )
+    raw, names = (
+        np.stack([resampled(each.samples, length) for each in recordings]),
+        np.array([each.name for each in recordings], object),
+    )
+    return Batch(raw, truth, names, notices=notices[:MOST_NOTICES])
+
+
+def classes_of(recordings: Sequence[Recording], known: Sequence[str] = ()) -> tuple[str, ...]:
+    if lacking := next((each for each in recordings if not each.label), None):
+        raise DataError(
+            f"{lacking.name} has no class. Put each class in a subfolder, or name it in every row "
+            'of a column called "class".'
+        )
+    return (
+        *known,
+        *sorted({str(each.label) for each in recordings} - set(known), key=natural_order),
+    )
+
+
+def standardised(raw: Raw, centres: Numbers, scales: Numbers) -> Floats3:
+    return np.asarray(np.nan_to_num((raw - centres) * scales), np.float32)
+
+
+class RecordingEncoder(Encoder):
+    """Its rows are resampled recordings: (rows, length, channels).
+
+    `naming` has the columns of a long table that named each recording and its class.
+    `steps` are the fewest and the most of any recording in training.
+    """
+
+    noun, reading, reads_many_files = "recording", TABLE_FILE | RECORDINGS, True
+    holds = "the names of the classes and columns, and statistics of the channels and their filters"
+    inputs: SeriesInputs
+
+    def __init__(
+        self,
+        layout: Layout,
+        naming: Sequence[str],
+        steps: Sequence[float],
+        head: Head,
+        centres: Numbers,
+        scales: Numbers,
+        bank: Brain,
+    ) -> None:
+        self.layout, self.naming, self.steps, self.targets = (
+            layout,
+            tuple(naming),
+            tuple(steps),
+            (head,),
+        )
+        (samples,), channels = bank.inputs, tuple(column.name for column in layout.inputs)
+        if not samples.shape or not samples.shape[1:] == (1, len(channels)) == (
+            1,
+            *centres.shape,
+        ) == (1, *scales.shape):
+            raise ValueError("the channels do not fit the filters")
+        self.inputs, self._bank = (
+            SeriesInputs(channels, samples.shape[0], centres, scales, bank, bool(naming[0])),
+            bank.snapshot(),
+        )
+        self.width = bank.plan.outputs
+        self.about = f"recordings of {counted(len(channels), 'channel')} ({listing(channels, 12)})"
+
+    def recordings(
+        self, sheets: Sequence[Sheet], notices: list[str], **options: Any
+    ) -> Iterator[Recording]:
+        if not sheets:
+            raise DataError(
+                "There are no recordings there. Give tables, such as CSV files, or their folder."
+            )
+        reading, (by, label) = ReadOptions(**among(options, TABLE_FILE)), self.naming
+        for sheet in sheets:
+            table = sheet.opened(reading, self.layout)
+            key = (
+                table.position(options["recording"])
+                if "recording" in options
+                else column_in(table, by)
+            )
+            named = column_in(table, label) if label else usual_target(table.names)
+            yield from recordings_in(
+                sheet,
+                table,
+                self.layout,
+                key,
+                named if key is not None and not sheet.label else None,
+            )
+            notices += table.notices
+
+    def _about_lengths(self, recordings: Sequence[Recording]) -> list[str]:
+        least, most = self.steps
+        odd = [
+            each.name
+            for each in recordings
+            if not least / STRETCHED <= len(each.samples) <= most * STRETCHED
+        ]
+        return [
+            f"Far from the {least:,.0f} to {most:,.0f} samples of training, so the answer is "
+            "doubtful: "
+            f"{listing(odd, 3)}. If a table holds many recordings, use " + option("recording") + "."
+        ] * bool(odd)
+
+    def read(
+        self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
+    ) -> Iterator[Batch]:
+        if with_truth:
+            parts = parts_of(source)
+            batch = self.read_more(parts.scored or source, **options)[1]
+            batch.truth[batch.truth >= self.targets[0].width] = -1
+            batch.notices = [f"Only {parts.name} is scored."] * bool(parts.scored) + [
+                *batch.notices
+            ]
+            yield batch
+            return
+        notices: list[str] = []
+        stream = self.recordings(sheets_in(source), notices, **options)
+        by = str(options.get("recording") or self.naming[0])
+        while some := list(islice(stream, BATCH_RECORDINGS)):
+            batch = batch_of(some, self.inputs.length, (), self._about_lengths(some) + notices)
+            batch.ids = {"file": [each.file for each in some]}
+            if by:
+                batch.ids["recording"] = [each.key or "" for each in some]
+            notices.clear()
+            yield batch
+
+    def read_more(self, source: Any, **options: Any) -> tuple[Self, Batch]:
+        notices: list[str] = []
+        found = list(self.recordings(labelled_sheets(parts_of(source).learnt), notices, **options))
+        classes = classes_of(found, self.targets[0].classes)
+        grown = replace(self.targets[0], classes=classes, labels=classes)
+        return self.with_targets([grown]), batch_of(
+            found, self.inputs.length, classes, self._about_lengths(found) + notices
+        )
+
+    def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
+        series = standardised(
+            raw if rows is None else raw[rows], self.inputs.centres, self.inputs.scales
+        )
+        return self._bank.run(series.reshape(len(series), self._bank.plan.inputs))
+
+    def training_inputs(self, raw: Raw, rows: Indices, recipe: Any, seed: int) -> Floats2:
+        """Held whole, since the filters cost a hundred times what the brain does."""
+        return self.encode(raw, rows)
+
+    def points(self, raw: Raw) -> Floats2:
+        return standardised(raw, self.inputs.centres, self.inputs.scales).reshape(len(raw), -1)
+
+    def check_raw(self, raw: Raw) -> None:
+        if raw.dtype != np.float32 or raw.shape[1:] != (
+            self.inputs.length,
+            len(self.inputs.channels),
+        ):
+            raise ValueError("the stored recordings have the wrong shape")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": "recordings",
+            "layout": self.layout.to_json(),
+            "naming": list(self.naming),
+            "steps": list(self.steps),
+            "centres": self.inputs.centres.tolist(),
+            "scales": self.inputs.scales.tolist(),
+            "bank": schema.describe(self.inputs.bank)[0],
+            "classes": list(self.targets[0].classes),
+        } | self.targets[0].to_json()
+
+    def to_arrays(self) -> schema.Arrays:
+        return schema.describe(self.inputs.bank)[1]
+
+    @classmethod
+    def from_json(cls, stored: Any, arrays: schema.Arrays) -> Self:
+        centres, scales = (
+            np.array([*map(stored_number, stored[key])]) for key in ("centres", "scales")
+        )
+        (by, label), (least, most) = map(str, stored["naming"]), map(stored_number, stored["steps"])
+        layout, bank = Layout.from_json(stored["layout"]), schema.restore(stored["bank"], arrays)
+        return cls(layout, (by, label), (least, most), stored_head(stored), centres, scales, bank)
