@@ -1,6 +1,8 @@
 """One epoch of a GRU or an LSTM, from the same first weights, with a label for each sequence."""
 
+import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,10 +96,34 @@ class Gated:
         return time_epochs(torch_epoch(net, X, labels, BATCH))
 
 
+def adding_problem(kind: str) -> Result:
+    """The sum of two marked numbers among 100. The check is how many of ten seeds learn it."""
+    began, errors = time.perf_counter(), []
+    for seed in range(10):
+        random, brain = np.random.default_rng(seed), wb.Brain(seed=seed)
+        X = np.stack([random.random((3000, 100)), np.zeros((3000, 100))], axis=2)
+        for half in (0, 50):
+            X[np.arange(3000), half + random.integers(50, size=3000), 1] = 1
+        Y, memory = X.prod(axis=2).sum(axis=1), getattr(brain, kind)("m", brain.input("in", 2), 16)
+        brain.connect(memory, brain.output("out", 1, "linear"))
+        brain.train(X[:2000], Y[:2000], epochs=30, learning_rate=0.01)
+        errors.append(np.mean((brain.run(X[2000:])[:, -1, 0] - Y[2000:]) ** 2))
+    return Result((time.perf_counter() - began) / 10, sum(bool(each < 0.005) for each in errors))
+
+
 RACES = {
     f"{job.kind}-{job.cells}": Race(
         f"{job.kind.upper()} of {job.cells}, {SEQUENCES:,} sequences of {STEPS}, batch {BATCH}",
         {"Wirebrain": job.wirebrain, "JAX": job.jax, "PyTorch": job.pytorch},
     )
     for job in (Gated(kind, cells) for kind in GATES for cells in (16, 64, 128))
+}
+RACES |= {
+    f"adding-{kind}": Race(
+        f"The adding problem over 100 steps, {kind.upper()} of 16, 30 epochs",
+        {"Wirebrain": partial(adding_problem, kind)},
+        "seeds of 10 with an MSE under 0.005:",
+        one_core_too=False,
+    )
+    for kind in GATES
 }

@@ -215,3 +215,9 @@ def test_a_saved_model_opens_whole():
     saved = wb.load(Path(__file__).parents[1] / "formats/saved/gestures.brain")
     answers = saved.predict([FRESH[0], gesture("lift", 0)])
     assert answers["confidence"].tolist() == pytest.approx([0.923, 0.7621], abs=1e-3)
+
+
+def test_a_dead_channel_is_named(model):
+    notices = []
+    model.predict([FRESH[0], FRESH[1].assign(x=np.nan)], notify=notices.append)
+    assert notices == ['A whole channel is empty, so the answer is doubtful: "recording 2".']

@@ -1,5 +1,6 @@
 """The settings that make a model."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -40,6 +41,21 @@ class Recipe:
 
 def clamp(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
+
+
+def linear_recipe(rows: int, learning_rate: float) -> Recipe:
+    """For features that nearly part the classes already."""
+    batch_size = 32 if rows < 5000 else 128
+    epochs = math.ceil(clamp(400 / math.ceil(rows / batch_size), 15, 100))
+    return Recipe(
+        (),
+        ensemble=1,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        dropout=0,
+        label_smoothing=0.03,
+    )
 
 
 def scaled(sizes: tuple[int, ...], factor: float) -> tuple[int, ...]:

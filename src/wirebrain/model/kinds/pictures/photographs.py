@@ -21,7 +21,7 @@ from wirebrain.model.kinds.familiarity import Familiarity
 from wirebrain.model.kinds.inputs import PhotographInputs
 from wirebrain.model.kinds.pictures.base import PictureData, PictureEncoder, stored_head
 from wirebrain.model.kinds.pictures.bursts import bursts
-from wirebrain.model.recipe import Recipe, clamp
+from wirebrain.model.recipe import Recipe, linear_recipe
 from wirebrain.model.stored import stored_number
 
 TYPICAL_LENGTH, LEAST_SPREAD = 10.0, 0.2  # of a row of inputs; of the features about their centre
@@ -152,17 +152,4 @@ class PhotographData(PictureData):
         return {"layers": [(64,), (256,)], "label_smoothing": [0.0, 0.1]}
 
     def recipe(self, **overrides: Any) -> Recipe:
-        """The features nearly part the classes already, so a linear layer is enough."""
-        rows = len(self.batch)
-        batch_size = 32 if rows < 5000 else 128
-        epochs = math.ceil(clamp(400 / math.ceil(rows / batch_size), 15, 100))
-        usual = Recipe(
-            layers=(),
-            ensemble=1,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=0.0015,
-            dropout=0,
-            label_smoothing=0.03,
-        )
-        return usual.changed(**self.applicable(overrides))
+        return linear_recipe(len(self.batch), 0.0015).changed(**self.applicable(overrides))

@@ -1,6 +1,5 @@
 """Recordings to train on, and their recipe."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -33,7 +32,7 @@ from wirebrain.model.kinds.recordings.encoder import (
 )
 from wirebrain.model.kinds.recordings.filter_bank import filter_bank
 from wirebrain.model.options import RECORDINGS, TABLE_FILE, Options, among
-from wirebrain.model.recipe import Recipe, clamp
+from wirebrain.model.recipe import Recipe, clamp, linear_recipe
 
 SHORTEST, LONGEST = 16, 2048  # the lengths to which recordings are resampled
 
@@ -107,18 +106,7 @@ class RecordingData(TrainingData):
         return {"layers": [(64,)], "label_smoothing": [0.0, 0.2]}
 
     def recipe(self, **overrides: Any) -> Recipe:
-        batch_size = 32 if len(self.batch) < 5000 else 128
-        epochs = math.ceil(clamp(400 / math.ceil(len(self.batch) / batch_size), 15, 100))
-        usual = Recipe(
-            layers=(),
-            ensemble=1,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=0.015,
-            dropout=0,
-            label_smoothing=0.03,
-        )
-        return usual.changed(**self.applicable(overrides))
+        return linear_recipe(len(self.batch), 0.015).changed(**self.applicable(overrides))
 
 
 def _naming(sheet: Sheet, table: Table, options: Options) -> tuple[str, str]:

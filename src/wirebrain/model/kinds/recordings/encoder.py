@@ -33,6 +33,7 @@ from wirebrain.model.options import RECORDINGS, TABLE_FILE, among
 from wirebrain.model.stored import stored_number
 
 BATCH_RECORDINGS, MOST_NOTICES = 256, 10
+TRIM = 0.15
 STRETCHED = 3  # a recording this many times longer or shorter than all in training is named
 
 
@@ -135,6 +136,11 @@ class RecordingEncoder(Encoder):
             )
             notices += table.notices
 
+    def _doubts(self, recordings: Sequence[Recording]) -> list[str]:
+        lacking = [each.name for each in recordings if np.isnan(each.samples).all(axis=0).any()]
+        notice = f"A whole channel is empty, so the answer is doubtful: {listing(lacking, 3)}."
+        return self._about_lengths(recordings) + ([notice] if lacking else [])
+
     def _about_lengths(self, recordings: Sequence[Recording]) -> list[str]:
         least, most = self.steps
         odd = [
@@ -164,7 +170,7 @@ class RecordingEncoder(Encoder):
         stream = self.recordings(sheets_in(source), notices, **options)
         by = str(options.get("recording") or self.naming[0])
         while some := list(islice(stream, BATCH_RECORDINGS)):
-            batch = batch_of(some, self.inputs.length, (), self._about_lengths(some) + notices)
+            batch = batch_of(some, self.inputs.length, (), self._doubts(some) + notices)
             batch.ids = {"file": [each.file for each in some]}
             if by:
                 batch.ids["recording"] = [each.key or "" for each in some]
@@ -177,7 +183,7 @@ class RecordingEncoder(Encoder):
         classes = classes_of(found, self.targets[0].classes)
         grown = replace(self.targets[0], classes=classes, labels=classes)
         return self.with_targets([grown]), batch_of(
-            found, self.inputs.length, classes, self._about_lengths(found) + notices
+            found, self.inputs.length, classes, self._doubts(found) + notices
         )
 
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
@@ -189,6 +195,20 @@ class RecordingEncoder(Encoder):
     def training_inputs(self, raw: Raw, rows: Indices, recipe: Any, seed: int) -> Floats2:
         """Held whole, since the filters cost a hundred times what the brain does."""
         return self.encode(raw, rows)
+
+    def variations(
+        self, raw: Raw, rows: Indices, peers: Sequence[Indices], random: np.random.Generator
+    ) -> Raw:
+        """Begun a little later, ended a little sooner, and a little weaker or stronger."""
+        last = raw.shape[1] - 1
+        starts, ends = random.uniform(0, TRIM * last, (2, len(rows)))
+        places = np.rint(np.linspace(starts, last - ends, last + 1, axis=1)).astype(int)
+        cut, gains = (
+            raw[rows[:, None], places],
+            random.uniform(1 - TRIM, 1 + TRIM, (len(rows), 1, 1)),
+        )
+        means = cut.mean(axis=1, keepdims=True)
+        return np.asarray(means + (cut - means) * gains, np.float32)
 
     def points(self, raw: Raw) -> Floats2:
         return standardised(raw, self.inputs.centres, self.inputs.scales).reshape(len(raw), -1)
