@@ -1,9 +1,10 @@
 import shutil
 import zipfile
 
+import pandas as pd
 from playwright.sync_api import expect
 from recordings import gesture, write_gestures
-from studio_rig import DROP, button, saved, train, type_in, upload
+from studio_rig import DROP, button, pick, saved, train, type_in, upload
 
 
 def test_recordings_are_plotted_learnt_tried_and_corrected(data_page, tmp_path):
@@ -27,3 +28,15 @@ def test_recordings_are_plotted_learnt_tried_and_corrected(data_page, tmp_path):
     upload(page, "Answer recordings", "moves.zip", content)
     expect(page.get_by_text("Answers for 12 recordings")).to_be_visible()
     button(page, "Close").click()
+
+
+def test_a_long_table_is_cut_into_recordings(data_page):
+    page, shapes = data_page, ("wave", "jab")
+    table = pd.concat([gesture(s, k).assign(take=k, label=s) for s in shapes for k in range(6)])
+    upload(page, DROP, "log.csv", table.to_csv(index=False).encode())
+    page.get_by_text("Reading options").click()
+    pick(page, "Cut into recordings by", "take")
+    expect(page.locator(".group .muted")).to_have_text(["6", "6"])
+    train(page)
+    upload(page, "Try a recording", "a.csv", gesture("jab", 50).to_csv(index=False).encode())
+    expect(page.get_by_test_id("answer")).to_have_text("jab")

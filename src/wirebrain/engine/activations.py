@@ -186,7 +186,7 @@ def apply_slope(
     kind: int, errors: Floats, values: Floats, sums: Floats, start: int, stop: int
 ) -> None:
     """Turn errors of values into errors of sums, in place, over whole vectors."""
-    if kind == Activation.RELU:
+    if kind == Activation.RELU or kind == Activation.SIGMOID:
         for at in range(start, stop, WIDTH):
             store(errors, at, load(errors, at) * _plain_slope(kind, load(values, at)))
     elif _is_rare(kind):

@@ -29,6 +29,8 @@ from wirebrain.engine.plan import Listed, Op, Steps
 from wirebrain.engine.processor import WIDTH
 from wirebrain.engine.vectors import fma, load, splat, store, total, where
 
+TIMES_AT_ONCE = 4
+
 
 class Gradient(NamedTuple):
     """One number for each weight. When `fresh`, what it holds is stale, and is replaced."""
@@ -113,6 +115,24 @@ def errors_by_lane(frame: Frame, errors: Floats, slot: int, count: int, at: int)
     return turned
 
 
+@routine
+def add_gradient_over_time(
+    steps: Steps, first: Frame, errors: Floats, gradient: Gradient, times: int, frame_size: int
+) -> None:
+    """DENSE_GRADIENT for the frames from `first` on. Several make one deep product."""
+    for step in steps:
+        block = Matrix(gradient.data, step.weights, step.targets, 1, 0)
+        for time in range(0, times, TIMES_AT_ONCE):
+            count = min(TIMES_AT_ONCE, times - time)
+            for k in range(count - 1, -1, -1):
+                now = first.now + (time + k) * frame_size
+                frame = Frame(first.sums, first.values, first.scratch, now, first.lanes)
+                turned = errors_by_lane(frame, errors, step.target, step.targets, k * frame.lanes)
+            sources = Matrix(frame.values, position(frame, step.source), frame.lanes, 1, frame_size)
+            size = Extent(step.sources, step.targets, frame.lanes, count, time + 1 - gradient.fresh)
+            matmul(block, sources, turned, size)
+
+
 @inline
 def _filter_gradient(step: Record, frame: Frame, errors: Floats, gradient: Gradient) -> None:
     lanes, channels, filters = frame.lanes, step.channels, step.filters
@@ -186,6 +206,24 @@ def _pool_back(step: Record, frame: Frame, errors: Floats) -> None:
             target += pixel
 
 
+@inline
+def _gate_back(a: Record, b: Record, frame: Frame, errors: Floats, weights: Floats) -> None:
+    one, other, at = position(frame, a.source), position(frame, b.source), position(frame, a.target)
+    both = splat(weights[a.weight] * weights[b.weight])
+    for lane in range(0, frame.lanes, WIDTH):
+        error = load(errors, at + lane) * both
+        store(
+            errors,
+            one + lane,
+            fma(error, load(frame.values, other + lane), load(errors, one + lane)),
+        )
+        store(
+            errors,
+            other + lane,
+            fma(error, load(frame.values, one + lane), load(errors, other + lane)),
+        )
+
+
 @routine
 def _product_back(
     dendrites: Listed,
@@ -203,6 +241,10 @@ def _product_back(
     first = 0
     while first < len(dendrites):
         stop, at = neuron_end(dendrites, first), position(frame, dendrites[first].target)
+        if stop == first + 2 and not learns:  # a gate
+            _gate_back(dendrites[first], dendrites[first + 1], frame, errors, weights)
+            first = stop
+            continue
         for lane in range(0, frame.lanes, WIDTH):
             before, after = load(errors, at + lane), splat(1)
             for k in range(first, stop):

@@ -225,6 +225,13 @@ def _multiply(dendrites: Listed, frame: Frame, weights: Floats) -> None:
     first, lanes = 0, frame.lanes
     while first < len(dendrites):
         stop, at = neuron_end(dendrites, first), position(frame, dendrites[first].target)
+        if stop == first + 2 and lanes > 1:  # a gate
+            a, b = dendrites[first], dendrites[first + 1]
+            for lane in range(0, lanes, WIDTH):
+                product = term(a, frame, weights, lane) * term(b, frame, weights, lane)
+                store(frame.sums, at + lane, load(frame.sums, at + lane) + product)
+            first = stop
+            continue
         for lane in range(0, lanes, WIDTH):
             product = term(dendrites[first], frame, weights, lane)
             for k in range(first + 1, stop):

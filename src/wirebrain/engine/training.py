@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from wirebrain.engine.arrays import Doubles2, Flags, Floats, Floats2, Floats3, Indices, Indices2
-from wirebrain.engine.backward import Goal, Gradient, backward
+from wirebrain.engine.backward import Goal, Gradient, add_gradient_over_time, backward
 from wirebrain.engine.compiling import inline, kernel, routine
 from wirebrain.engine.forward import Frame, forward, gather
 from wirebrain.engine.matmul import Matrix, clear, whole_vectors
@@ -48,6 +48,7 @@ class Program(NamedTuple):
 
     forward: Steps
     backward: Steps
+    over_time: Steps  # the steps of `backward` that wait until all times have their errors
     listed: Listed
     sparse_forward: Steps
     sparse_backward: Steps
@@ -166,6 +167,7 @@ def _learn_rows(
         add_sparse_gradient(
             program.sparse_backward, examples.sparse, rows, frame, space.errors, share.data, touched
         )
+    add_gradient_over_time(program.over_time, frame, space.errors, gradient, times, size)
     return loss
 
 

@@ -19,7 +19,7 @@ class Batch:
 
     In it NaN is a gap, and -1 a class that the model does not know. `names` are line numbers or
     files. `ids` are copied to the answers, and a row that is not `answerable` gets none. `sources`
-    are the pictures from which the rows were made, for showing them.
+    are the pictures or samples from which the rows were made, for showing them.
     """
 
     raw: Raw

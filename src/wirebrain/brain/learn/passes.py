@@ -16,6 +16,7 @@ from wirebrain.brain.sparse import (
 from wirebrain.brain.thinking import lanes_for
 from wirebrain.engine import training as kernels
 from wirebrain.engine.arrays import Floats, Floats3, Indices, aligned_zeros, round_up
+from wirebrain.engine.backward import TIMES_AT_ONCE
 from wirebrain.engine.optimizers import STRETCH, Optimizer
 from wirebrain.engine.plan import Op, TrainingPlan
 from wirebrain.engine.processor import WIDTH
@@ -75,10 +76,13 @@ class Passes:
         self.portion = round_up(
             min(self.most_rows, 4 * SLICE_WORK // self.row_work + 1), lanes * shards
         )
+        ops = backward.others["op"]  # dropout changes the values on the way back
+        waits = (ops == Op.DENSE_GRADIENT) & (examples.times > 1) & (Op.DROP not in ops)
         history = int(len(plan.remembered) > 0)
         self.program = kernels.Program(
             forward.others,
-            backward.others,
+            backward.others[~waits],
+            backward.others[waits],
             training.listed,
             forward.blocks,
             backward.blocks,
@@ -174,7 +178,7 @@ def _workspace(
     dense = plan.steps[plan.steps["op"] == Op.DENSE]
     filters = steps[steps["op"] == Op.FILTER_GRADIENT]
     turned = max(
-        dense["targets"].max(initial=0) + 2 * 16,
+        (dense["targets"].max(initial=0) + 2 * 16) * TIMES_AT_ONCE,
         (filters["out_width"] * (filters["filters"] + 2 * 16)).max(initial=0),
         steps["length"][np.isin(steps["op"], (Op.PRODUCT, Op.PRODUCT_GRADIENT))].max(initial=0),
     )

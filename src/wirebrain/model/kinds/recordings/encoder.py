@@ -52,7 +52,8 @@ def batch_of(
         np.stack([resampled(each.samples, length) for each in recordings]),
         np.array([each.name for each in recordings], object),
     )
-    return Batch(raw, truth, names, notices=notices[:MOST_NOTICES])
+    sources = np.fromiter((each.samples for each in recordings), object)
+    return Batch(raw, truth, names, notices=notices[:MOST_NOTICES], sources=sources)
 
 
 def classes_of(recordings: Sequence[Recording], known: Sequence[str] = ()) -> tuple[str, ...]:

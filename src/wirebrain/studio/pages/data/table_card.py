@@ -11,6 +11,7 @@ from wirebrain.data.tables.layout import KINDS
 from wirebrain.errors import counted
 from wirebrain.messages import options_in
 from wirebrain.model.options import TABLE_FILE
+from wirebrain.studio.pages.data import recordings
 from wirebrain.studio.pages.data.bench import DataBench
 from wirebrain.studio.pages.data.uploads import Reading, read_table
 from wirebrain.studio.parts import box, table, text
@@ -52,6 +53,15 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
             kinds={each: kind for each, kind in kinds.items() if each != name},
         )
 
+    async def split(column: str) -> None:
+        asked = choices | {"target": target, "recording": column}
+        classes = await asyncio.to_thread(recordings.split, bench.store, reading.upload, asked)
+        if bench.reading == reading:
+            with bench.changing():
+                bench.clear(bench.name)
+                for each in classes.items():
+                    bench.add_pictures(*each)
+
     def kind_field(name: str) -> None:
         def put(kind: str) -> object:
             return choose(kinds={n: k for n, k in (kinds | {name: kind}).items() if k != GUESS})
@@ -85,6 +95,13 @@ def table_card(view: View, bench: DataBench, reading: Reading) -> None:
     is_needed = bool(TABLE_FILE.keys() & set(choices).union(*map(options_in, notices)))
     with ui.expansion("Reading options", value=is_needed).props("dense").classes("options"):
         option_fields(view, reading.sheets, choices, lambda name, value: choose(**{name: value}))
+        if target:
+            view.select(
+                "Cut into recordings by",
+                [n for n in reading.names if n != target],
+                lambda: None,
+                split,
+            )
     table(
         ["Column", CONTROLS["kinds"], "First values"],
         [
