@@ -131,6 +131,12 @@ def test_a_product_worked_by_hand():
         neuron.add_case([1, 1, 1], 1)
 
 
+@pytest.mark.parametrize("kind", ["gru", "lstm"])
+def test_a_memory_does_not_grow_dead_neurons(kind):
+    with pytest.raises(WiringError, match="larger memory"):
+        gated_brain(kind)["memory/out"].grow(2)
+
+
 def test_a_stack_that_cannot_be_made_leaves_nothing_behind():
     brain = wb.Brain()
     a, b = brain.input("a", 2), brain.input("b", 3)

@@ -98,6 +98,7 @@ def test_many_recordings_in_one_table_are_not_answered_as_one_unsaid(model):
         ("time_ms", lambda n: 5000 + np.cumsum(np.random.default_rng(n).integers(5, 40, n))),
         ("Unnamed", np.arange),
         ("stamp", lambda n: pd.date_range("2024-03-01", periods=n, freq="s")),
+        ("label", lambda n: (np.arange(n) > 9) * (n % 2 + 1)),
         ("person", lambda n: n % 3),
     ],
 )
@@ -135,6 +136,26 @@ def test_rows_out_of_order_are_refused():
     table = long_table().rename(columns={"t": "time"}).sample(frac=1, random_state=0)
     with pytest.raises(DataError, match="not in order"):
         wb.train(table, "move", recording="take")
+
+
+def test_time_that_runs_back_is_refused_under_any_name_and_in_prediction():
+    table = long_table()
+    with pytest.raises(DataError, match="not in order"):
+        wb.train(table[::-1], "move", recording="take")
+    model = wb.train(table, "move", recording="take")
+    merged = table.sort_values(["move", "take", "t"]).drop(columns="move")
+    for rows in (table.sample(frac=1, random_state=0), merged):
+        with pytest.raises(DataError, match="not in order"):
+            model.predict(rows)
+
+
+def test_a_folder_of_one_class_is_scored_and_other_units_are_named(model, tmp_path):
+    assert model.evaluate(write_gestures(tmp_path, ["jab"], [40, 41]))["accuracy"] == 1
+    notices = []
+    model.predict([*FRESH, FRESH[0] * 9.81], notify=notices.append)
+    assert len(notices) == 1 and notices[0].endswith(
+        'units, so the answer is doubtful: "recording 5".'
+    )
 
 
 def test_parts_are_learnt_and_scored(tmp_path):

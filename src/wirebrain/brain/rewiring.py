@@ -150,6 +150,15 @@ def _check_resizable(layer: LayerRecord) -> None:
 def grow(wiring: Wiring, layer: LayerRecord, neurons: int | list[str]) -> Indices:
     """Add neurons to a layer's dense connections: random weights in, and zero weights out."""
     _check_resizable(layer)
+    stack = parents(layer.path)[-1:]
+    is_gated = any(
+        each.multiplies and parents(each.path)[-1:] == stack for each in wiring.layers.values()
+    )
+    if stack and is_gated and layer.frozen:
+        raise WiringError(
+            f'"{layer.path}" is wired to its gates neuron by neuron, so it cannot grow. '
+            "Make a larger memory."
+        )
     count = neurons if isinstance(neurons, int) else len(neurons)
     dense = [block for block in wiring.blocks if isinstance(block, Dense)]
     partners = sum(b.source.size + count for b in dense if b.target is layer)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +11,12 @@ import numpy as np
 
 from wirebrain.data.folders import Packed
 from wirebrain.data.tables import Layout, ReadOptions, Table, open_table, read_rows
-from wirebrain.data.tables.cells import spelt
+from wirebrain.data.tables.cells import Floats, spelt
 from wirebrain.data.tables.labels import name_key
 from wirebrain.engine.arrays import Doubles2, Floats2
 from wirebrain.errors import DataError
+
+TIME = "time"  # as the reason why a column is no channel
 
 
 class Sheet(NamedTuple):
@@ -69,6 +73,7 @@ def recordings_in(
     is_filled = ~np.isnan(samples).all(axis=1)
     if not is_filled.any():
         raise DataError(f"{sheet.name} has no samples. Remove it, or record it again.")
+    times = _times(table, layout)
     rows: dict[tuple[str | None, str | None], list[int]] = {}
     # The class is part of a recording's name, since each class may number its own from 1.
     for row, name in enumerate(zip(keys, labels, strict=True)):
@@ -83,7 +88,42 @@ def recordings_in(
             )
         if not len(filled := np.flatnonzero(is_filled[own])):
             raise DataError(f'Recording "{key}" of {sheet.name} has no samples. Remove it.')
-        yield Recording(sheet.name, key, its_label, samples[own[filled[0] : filled[-1] + 1]])
+        recording = Recording(sheet.name, key, its_label, samples[own[filled[0] : filled[-1] + 1]])
+        if times is not None:
+            _check_order(recording, times[own])
+        yield recording
+
+
+def _times(table: Table, layout: Layout) -> Floats | None:
+    """The column that was time in training, if this table has it in a form that can be read."""
+    clock = next((each for each in layout.columns if each.reason == TIME), None)
+    if not clock or not table.has_header or column_in(table, clock.name) is None:
+        return None
+    alone, quiet = (
+        replace(layout, columns=(replace(clock, role="input"),)),
+        replace(table, notices=[]),
+    )
+    with suppress(DataError):
+        return np.concatenate(
+            [part.values[:, 0] for part in read_rows(quiet, alone, with_empty=True)]
+        )
+    return None
+
+
+def _check_order(recording: Recording, times: Floats) -> None:
+    """A file's clock may wrap round once. In a long table, that is a second take."""
+    steps = np.diff(times[~np.isnan(times)])
+    back = -steps[steps < 0]
+    restarts = (
+        recording.key is not None
+        and len(back)
+        and back.max() > 0.5 * (np.nanmax(times) - np.nanmin(times))
+    )
+    if restarts or len(back) > max(1, 0.05 * len(steps)):
+        raise DataError(
+            f"The rows of {recording.name} are not in order of time. Sort them from early to late, "
+            "and give each recording a name of its own."
+        )
 
 
 def _texts(cells: Any) -> list[str]:

@@ -88,7 +88,9 @@ def _sheets(item: Any, name: str, label: str | None) -> Iterator[Sheet]:
 def labelled_sheets(source: Any) -> list[Sheet]:
     """Those of a dictionary or of subfolders have their class. Others must name it in a column."""
     if not isinstance(source, Mapping):
-        if not (top := as_folder(source)) or not (folders := children(unwrapped(top))[0]):
+        top = as_folder(source)
+        # A lone subfolder of tables is a class, and no wrapping.
+        if not top or not (folders := children(unwrapped(top))[0] or children(top)[0]):
             return sheets_in(source)
         source = {each.name: each for each in folders}
     classes = {str(name): sheets_in(group, str(name)) for name, group in source.items()}

@@ -28,6 +28,7 @@ from wirebrain.model.kinds.recordings.encoder import (
     RecordingEncoder,
     batch_of,
     classes_of,
+    reaches,
     standardised,
 )
 from wirebrain.model.kinds.recordings.filter_bank import filter_bank
@@ -97,9 +98,10 @@ class RecordingData(TrainingData):
         )
         centres, spreads = np.ma.filled(raw.mean(axis=0), 0), np.ma.filled(raw.std(axis=0), 0)
         scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
-        bank = filter_bank(standardised(self.batch.raw[rows], centres, scales))
+        series = standardised(self.batch.raw[rows], centres, scales)
+        reach, bank = float(reaches(series).max()), filter_bank(series)
         return RecordingEncoder(
-            self.layout, self.naming, self.steps, self.targets[0], centres, scales, bank
+            self.layout, self.naming, self.steps, reach, self.targets[0], centres, scales, bank
         )
 
     def search_space(self, usual: Recipe) -> dict[str, list[Any]]:
@@ -161,9 +163,10 @@ def _remark(layout: Layout, naming: tuple[str, str], steps: list[int], length: i
         for c in layout.columns
         if c.role != "input" and c.name not in naming
     ]
+    stretched = f", taken as {length:,}," if set(steps) != {length} else ""
     sizes = f"{min(steps):,}" + (f" to {max(steps):,}" if max(steps) > min(steps) else "")
     return (
-        f"Each has {sizes} samples, taken as {length}, of "
+        f"Each has {sizes} samples{stretched} of "
         f"{listing((c.name for c in layout.inputs), 12)}."
         + (f" Left out: {', '.join(left[:8])}." if left else "")
     )

@@ -1,6 +1,6 @@
 """What a model of recordings knows of them: its channels, their scales, and its filter bank."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
@@ -33,7 +33,7 @@ from wirebrain.model.options import RECORDINGS, TABLE_FILE, among
 from wirebrain.model.stored import stored_number
 
 BATCH_RECORDINGS, MOST_NOTICES = 256, 10
-TRIM = 0.15
+TRIM, BEYOND = 0.15, 2
 STRETCHED = 3  # a recording this many times longer or shorter than all in training is named
 
 
@@ -52,8 +52,11 @@ def batch_of(
         np.stack([resampled(each.samples, length) for each in recordings]),
         np.array([each.name for each in recordings], object),
     )
+    more = [f"And {len(notices) - MOST_NOTICES:,} more such notices."] * (
+        len(notices) > MOST_NOTICES
+    )
     sources = np.fromiter((each.samples for each in recordings), object)
-    return Batch(raw, truth, names, notices=notices[:MOST_NOTICES], sources=sources)
+    return Batch(raw, truth, names, notices=[*notices[:MOST_NOTICES], *more], sources=sources)
 
 
 def classes_of(recordings: Sequence[Recording], known: Sequence[str] = ()) -> tuple[str, ...]:
@@ -72,11 +75,16 @@ def standardised(raw: Raw, centres: Numbers, scales: Numbers) -> Floats3:
     return np.asarray(np.nan_to_num((raw - centres) * scales), np.float32)
 
 
+def reaches(series: Floats3) -> Numbers:
+    """For standardised recordings: how far from 0 the farthest channel typically lies."""
+    return np.asarray(np.sqrt(np.square(series, dtype=float).mean(axis=1)).max(axis=1))
+
+
 class RecordingEncoder(Encoder):
     """Its rows are resampled recordings: (rows, length, channels).
 
     `naming` has the columns of a long table that named each recording and its class.
-    `steps` are the fewest and the most of any recording in training.
+    `steps` are the fewest and the most in training, and `reach` is the most of its `reaches`.
     """
 
     noun, reading, reads_many_files = "recording", TABLE_FILE | RECORDINGS, True
@@ -88,6 +96,7 @@ class RecordingEncoder(Encoder):
         layout: Layout,
         naming: Sequence[str],
         steps: Sequence[float],
+        reach: float,
         head: Head,
         centres: Numbers,
         scales: Numbers,
@@ -109,6 +118,7 @@ class RecordingEncoder(Encoder):
             SeriesInputs(channels, samples.shape[0], centres, scales, bank, bool(naming[0])),
             bank.snapshot(),
         )
+        self.reach = reach
         self.width = bank.plan.outputs
         self.about = f"recordings of {counted(len(channels), 'channel')} ({listing(channels, 12)})"
 
@@ -138,22 +148,26 @@ class RecordingEncoder(Encoder):
             notices += table.notices
 
     def _doubts(self, recordings: Sequence[Recording]) -> list[str]:
-        lacking = [each.name for each in recordings if np.isnan(each.samples).all(axis=0).any()]
-        notice = f"A whole channel is empty, so the answer is doubtful: {listing(lacking, 3)}."
-        return self._about_lengths(recordings) + ([notice] if lacking else [])
-
-    def _about_lengths(self, recordings: Sequence[Recording]) -> list[str]:
-        least, most = self.steps
-        odd = [
-            each.name
-            for each in recordings
-            if not least / STRETCHED <= len(each.samples) <= most * STRETCHED
-        ]
-        return [
-            f"Far from the {least:,.0f} to {most:,.0f} samples of training, so the answer is "
-            "doubtful: "
-            f"{listing(odd, 3)}. If a table holds many recordings, use " + option("recording") + "."
-        ] * bool(odd)
+        (least, most), inputs = self.steps, self.inputs
+        usual = f"{least:,.0f}" + (f" to {most:,.0f}" if most > least else "")
+        remedy = " If a table holds many recordings, use " + option("recording") + "."
+        doubts: dict[str, Callable[[Numbers], Any]] = {
+            f"Far from the {usual} samples of training": lambda each: (
+                not least / STRETCHED <= len(each) <= most * STRETCHED
+            ),
+            "A whole channel is empty": lambda each: np.isnan(each).all(axis=0).any(),
+            "Far beyond the readings of training, perhaps in other units": lambda each: (
+                reaches(standardised(each[None], inputs.centres, inputs.scales))[0]
+                > BEYOND * self.reach
+            ),
+        }
+        notices = []
+        for doubt, holds in doubts.items():
+            if names := listing((each.name for each in recordings if holds(each.samples)), 3):
+                notices.append(f"{doubt}, so the answer is doubtful: {names}.")
+        if any(each.key is None and len(each.samples) > most * STRETCHED for each in recordings):
+            notices[0] += remedy
+        return notices
 
     def read(
         self, source: Any, *, with_truth: bool = False, with_input: bool = False, **options: Any
@@ -227,6 +241,7 @@ class RecordingEncoder(Encoder):
             "layout": self.layout.to_json(),
             "naming": list(self.naming),
             "steps": list(self.steps),
+            "reach": self.reach,
             "centres": self.inputs.centres.tolist(),
             "scales": self.inputs.scales.tolist(),
             "bank": schema.describe(self.inputs.bank)[0],
@@ -243,4 +258,13 @@ class RecordingEncoder(Encoder):
         )
         (by, label), (least, most) = map(str, stored["naming"]), map(stored_number, stored["steps"])
         layout, bank = Layout.from_json(stored["layout"]), schema.restore(stored["bank"], arrays)
-        return cls(layout, (by, label), (least, most), stored_head(stored), centres, scales, bank)
+        return cls(
+            layout,
+            (by, label),
+            (least, most),
+            stored_number(stored["reach"]),
+            stored_head(stored),
+            centres,
+            scales,
+            bank,
+        )

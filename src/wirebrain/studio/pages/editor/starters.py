@@ -31,8 +31,8 @@ def _echo() -> Starter:
 
 def _latch() -> Starter:
     brain = Brain(
-        notes='Product neurons make a gate. While "write" is 1, the memory takes the value. Set '
-        '"write" to 0, change the value and press Think: the memory holds on to the old one.'
+        notes='Product neurons make a gate. Set "write" to 1 and press Think: the memory takes the '
+        'value. Then set "write" to 0, change the value and think again: it holds the old one.'
     )
     value, write = brain.input("in", ["value", "write"])
     gates = brain.hidden("gates", ["open", "shut"], "sigmoid")
