@@ -30,6 +30,7 @@ from wirebrain.model.kinds.base import Encoder
 from wirebrain.model.kinds.inputs import SeriesInputs
 from wirebrain.model.kinds.pictures.base import stored_head
 from wirebrain.model.options import RECORDINGS, TABLE_FILE, among
+from wirebrain.model.recipe import Recipe
 from wirebrain.model.stored import stored_number
 
 BATCH_RECORDINGS, MOST_NOTICES = 256, 10
@@ -48,15 +49,12 @@ def batch_of(
     truth = np.array(
         [[codes.get(each.label or "", -1)] * bool(classes) for each in recordings], float
     )
-    raw, names = (
-        np.stack([resampled(each.samples, length) for each in recordings]),
-        np.array([each.name for each in recordings], object),
-    )
-    more = [f"And {len(notices) - MOST_NOTICES:,} more such notices."] * (
-        len(notices) > MOST_NOTICES
-    )
+    raw = np.stack([resampled(each.samples, length) for each in recordings])
+    names = np.array([each.name for each in recordings], object)
+    if (more := len(notices) - MOST_NOTICES) > 0:
+        notices = [*notices[:MOST_NOTICES], f"And {more:,} more such notices."]
     sources = np.fromiter((each.samples for each in recordings), object)
-    return Batch(raw, truth, names, notices=[*notices[:MOST_NOTICES], *more], sources=sources)
+    return Batch(raw, truth, names, notices=list(notices), sources=sources)
 
 
 def classes_of(recordings: Sequence[Recording], known: Sequence[str] = ()) -> tuple[str, ...]:
@@ -102,23 +100,15 @@ class RecordingEncoder(Encoder):
         scales: Numbers,
         bank: Brain,
     ) -> None:
-        self.layout, self.naming, self.steps, self.targets = (
-            layout,
-            tuple(naming),
-            tuple(steps),
-            (head,),
-        )
-        (samples,), channels = bank.inputs, tuple(column.name for column in layout.inputs)
-        if not samples.shape or not samples.shape[1:] == (1, len(channels)) == (
-            1,
-            *centres.shape,
-        ) == (1, *scales.shape):
+        self.layout, self.targets = layout, (head,)
+        self.naming, self.steps, self.reach = tuple(naming), tuple(steps), reach
+        channels = tuple(column.name for column in layout.inputs)
+        (samples,) = bank.inputs
+        length, *rest = samples.shape or (0,)
+        if rest != [1, len(channels)] or not centres.shape == scales.shape == (len(channels),):
             raise ValueError("the channels do not fit the filters")
-        self.inputs, self._bank = (
-            SeriesInputs(channels, samples.shape[0], centres, scales, bank, bool(naming[0])),
-            bank.snapshot(),
-        )
-        self.reach = reach
+        self.inputs = SeriesInputs(channels, length, centres, scales, bank, bool(naming[0]))
+        self._bank = bank.snapshot()
         self.width = bank.plan.outputs
         self.about = f"recordings of {counted(len(channels), 'channel')} ({listing(channels, 12)})"
 
@@ -197,9 +187,8 @@ class RecordingEncoder(Encoder):
         found = list(self.recordings(labelled_sheets(parts_of(source).learnt), notices, **options))
         classes = classes_of(found, self.targets[0].classes)
         grown = replace(self.targets[0], classes=classes, labels=classes)
-        return self.with_targets([grown]), batch_of(
-            found, self.inputs.length, classes, self._doubts(found) + notices
-        )
+        batch = batch_of(found, self.inputs.length, classes, self._doubts(found) + notices)
+        return self.with_targets([grown]), batch
 
     def encode(self, raw: Raw, rows: Indices | None = None) -> Floats2:
         series = standardised(
@@ -207,7 +196,7 @@ class RecordingEncoder(Encoder):
         )
         return self._bank.run(series.reshape(len(series), self._bank.plan.inputs))
 
-    def training_inputs(self, raw: Raw, rows: Indices, recipe: Any, seed: int) -> Floats2:
+    def training_inputs(self, raw: Raw, rows: Indices, recipe: Recipe, seed: int) -> Floats2:
         """Held whole, since the filters cost a hundred times what the brain does."""
         return self.encode(raw, rows)
 
@@ -218,10 +207,8 @@ class RecordingEncoder(Encoder):
         last = raw.shape[1] - 1
         starts, ends = random.uniform(0, TRIM * last, (2, len(rows)))
         places = np.rint(np.linspace(starts, last - ends, last + 1, axis=1)).astype(int)
-        cut, gains = (
-            raw[rows[:, None], places],
-            random.uniform(1 - TRIM, 1 + TRIM, (len(rows), 1, 1)),
-        )
+        cut = raw[rows[:, None], places]
+        gains = random.uniform(1 - TRIM, 1 + TRIM, (len(rows), 1, 1))
         means = cut.mean(axis=1, keepdims=True)
         return np.asarray(means + (cut - means) * gains, np.float32)
 
@@ -229,10 +216,8 @@ class RecordingEncoder(Encoder):
         return standardised(raw, self.inputs.centres, self.inputs.scales).reshape(len(raw), -1)
 
     def check_raw(self, raw: Raw) -> None:
-        if raw.dtype != np.float32 or raw.shape[1:] != (
-            self.inputs.length,
-            len(self.inputs.channels),
-        ):
+        shape = (self.inputs.length, len(self.inputs.channels))
+        if raw.dtype != np.float32 or raw.shape[1:] != shape:
             raise ValueError("the stored recordings have the wrong shape")
 
     def to_json(self) -> dict[str, Any]:
@@ -258,13 +243,5 @@ class RecordingEncoder(Encoder):
         )
         (by, label), (least, most) = map(str, stored["naming"]), map(stored_number, stored["steps"])
         layout, bank = Layout.from_json(stored["layout"]), schema.restore(stored["bank"], arrays)
-        return cls(
-            layout,
-            (by, label),
-            (least, most),
-            stored_number(stored["reach"]),
-            stored_head(stored),
-            centres,
-            scales,
-            bank,
-        )
+        reach, head = stored_number(stored["reach"]), stored_head(stored)
+        return cls(layout, (by, label), (least, most), reach, head, centres, scales, bank)
