@@ -161,7 +161,7 @@ def test_frames_of_a_film_do_not_flatter_the_score():
     """Both classes show the same flower, so only recalling a burst could tell them apart."""
     pictures = {
         name: [frame for seed in seeds for frame in film("flower", seed)]
-        for name, seeds in (("a", range(4)), ("b", range(4, 8)))
+        for name, seeds in (("a", range(10)), ("b", range(10, 20)))
     }
     notices = []
     (score,) = wb.train(pictures, notify=notices.append).summary.scores

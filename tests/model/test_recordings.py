@@ -165,6 +165,14 @@ def test_parts_are_learnt_and_scored(tmp_path):
     assert (score.how, score.rows, score.value) == ('recordings in "test"', 8, 1)
 
 
+def test_copies_of_what_was_learnt_are_not_scored(tmp_path):
+    write_gestures(tmp_path / "train")
+    write_gestures(tmp_path / "test", seeds=[0, 10, 11])
+    said = []
+    assert wb.train(tmp_path, notify=said.append).summary.scores[0].rows == 4
+    assert any('2 recordings in "test" also lie among those learnt' in each for each in said)
+
+
 def test_a_new_class_is_learnt_and_a_recipe_tuned(model):
     model = formats.from_bytes(formats.to_bytes(model, "m.brain"), "m")
     model.learn({"lift": [gesture("lift", k) for k in range(4)]}, notify=len)

@@ -15,7 +15,7 @@ from wirebrain.brain.schema import Arrays
 from wirebrain.brain.sparse import Sparse
 from wirebrain.data.tables import Column
 from wirebrain.engine.arrays import Doubles2, Flags, Floats2, Indices
-from wirebrain.errors import OptionError
+from wirebrain.errors import OptionError, counted
 from wirebrain.messages import option
 from wirebrain.model.batch import Batch, Numbers, Raw
 from wirebrain.model.heads import Head
@@ -200,6 +200,21 @@ class Test(NamedTuple):
 
     how: str
     batch: Batch
+
+
+def part_to_score(
+    part: str, noun: str, scored: Batch, learnt: Raw, notices: list[str]
+) -> Test | None:
+    """The rows of a test folder, but for copies of those learnt, which would flatter the score."""
+    known = {hash(row.tobytes()) for row in learnt}
+    are_new = np.array([hash(row.tobytes()) not in known for row in scored.raw])
+    notices += scored.notices
+    if copies := int(np.count_nonzero(~are_new)):
+        notices.append(
+            f"{counted(copies, noun)} in {part} also lie among those learnt, and are not scored."
+        )
+        scored = scored.select(are_new)
+    return Test(f"{noun}s in {part}", scored) if len(scored) else None
 
 
 class Rival(NamedTuple):

@@ -17,9 +17,9 @@ from wirebrain.data.pictures.lists import list_in_file
 from wirebrain.data.pictures.splits import Parts, parts_of
 from wirebrain.data.pretrained import Network, UnavailableError, obtain
 from wirebrain.data.pretrained.dinov2 import WIDTH
-from wirebrain.errors import OptionError, counted
+from wirebrain.errors import OptionError
 from wirebrain.messages import Watch, message_of, option
-from wirebrain.model.kinds.base import Key, Rival, Test
+from wirebrain.model.kinds.base import Key, Rival, part_to_score
 from wirebrain.model.kinds.pictures.base import PictureData, batch_of, head_for, read_scored
 from wirebrain.model.kinds.pictures.bursts import bursts
 from wirebrain.model.kinds.pictures.photographs import PhotographData
@@ -128,19 +128,8 @@ class _Reader:
         reason = self.choice.reason if is_chosen else "though they look like drawings"
         notices, test = [*self.parts.notices, *found.notices], None
         if scored:
-            test = Test(
-                f"pictures in {self.parts.name}",
-                read_scored(scored, found.preparation, found.classes),
-            )
-            notices += test.batch.notices
-            learnt = {hash(row.tobytes()) for row in found.pixels}
-            are_new = np.array([hash(row.tobytes()) not in learnt for row in test.batch.raw])
-            if copies := int(np.count_nonzero(~are_new)):
-                notices.append(
-                    f"{counted(copies, 'picture')} in {self.parts.name} also lie among those "
-                    "learnt, and are not scored."
-                )
-                test = Test(test.how, test.batch.select(are_new)) if are_new.any() else None
+            batch = read_scored(scored, found.preparation, found.classes)
+            test = part_to_score(self.parts.name, "picture", batch, found.pixels, notices)
         return {
             "batch": batch_of(found),
             "targets": (head_for(found.classes, np.bincount(found.labels).tolist()),),

@@ -22,7 +22,7 @@ from wirebrain.data.tables.targets import choose_targets
 from wirebrain.engine.arrays import Indices
 from wirebrain.errors import DataError, OptionError, counted, listing
 from wirebrain.messages import Watch, option
-from wirebrain.model.kinds.base import Test, TrainingData
+from wirebrain.model.kinds.base import TrainingData, part_to_score
 from wirebrain.model.kinds.pictures.base import head_for
 from wirebrain.model.kinds.recordings.encoder import (
     RecordingEncoder,
@@ -89,7 +89,7 @@ class RecordingData(TrainingData):
             scored = next(
                 encoder.read(parts.scored, with_truth=True, **among(options, encoder.reading))
             )
-            data.test = Test(f"recordings in {parts.name}", scored)
+            data.test = part_to_score(parts.name, cls.noun, scored, batch.raw, data.notices)
         return data
 
     def encoder(self, rows: Indices, recipe: Recipe) -> RecordingEncoder:
