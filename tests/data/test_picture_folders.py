@@ -93,13 +93,23 @@ def test_a_table_gives_the_classes(tmp_path, header, cell):
     assert answers["prediction"].tolist() == shapes
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_list_is_one_however_its_lines_end(tmp_path, end):
+    for k in range(8):
+        draw(tmp_path / f"{k}.png", ("box", "ring")[k % 2], k)
+    rows = [f"{k}.png,{('box', 'ring')[k % 2]}" for k in range(8)]
+    (tmp_path / "labels.csv").write_bytes(end.join(["file,label", *rows]).encode())
+    assert read_training_data(tmp_path / "labels.csv").noun == "picture"
+
+
 def test_a_list_with_more_columns_or_without_its_pictures(tmp_path):
     rows = [f"{k}.png,{k * 7 % 5 + 0.5},{('box', 'ring')[k % 2]}" for k in range(8)]
     (tmp_path / "wide.csv").write_text("\n".join(["file,age,shape", *rows]))
     for k in range(8):
         draw(tmp_path / "images" / f"{k}.png", ("box", "ring")[k % 2], k)
     assert read_training_data(tmp_path, target="shape").noun == "picture"
-    assert read_training_data(tmp_path / "wide.csv", target="shape").noun == "row"
+    wide = read_training_data(tmp_path / "wide.csv", target="shape")
+    assert wide.noun == "row" and '"file" names pictures, which are not' in wide.notices[-1]
     (tmp_path / "lost.csv").write_text("file,label\na.png,box\nb.png,ring\n")
     with pytest.raises(DataError, match=r'"a\.png", but they are not beside it'):
         read_training_data(tmp_path / "lost.csv")

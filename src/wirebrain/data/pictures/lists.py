@@ -162,7 +162,7 @@ def _may_be_list(path: Path) -> bool:
             start = stream.read(2000)
     except (OSError, ValueError):
         return False
-    is_narrow = b"\0" in start or max(map(start.count, b",;\t")) <= 3 * start.count(b"\n") + 3
+    is_narrow = b"\0" in start or max(map(start.count, b",;\t")) <= 3 * len(start.splitlines()) + 3
     return is_narrow and bool(
         _PICTURE_NAME.search(start) or next(_pictures_near(path.parent), None)
     )
@@ -174,6 +174,16 @@ def list_in_file(source: Any) -> PictureList | None:
         return None
     found = _as_list(path, _Finder(path.parent))
     return found if found and len(found.others()) <= 1 else None
+
+
+def unseen_pictures(table: Table) -> list[str]:
+    """A notice for a table that names pictures, but is learnt from its other columns."""
+    return [
+        f'Column "{name}" names pictures, which are not looked at. To learn from them instead, '
+        "give the folder that holds both them and this table."
+        for name, *cells in zip(table.names, *table.preview(5), strict=True)
+        if cells and all(map(named_as_picture, cells))
+    ][:1]
 
 
 def list_in_folder(source: Any, has_target: bool) -> PictureList | None:

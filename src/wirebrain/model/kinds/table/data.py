@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from wirebrain.data.pictures.lists import unseen_pictures
 from wirebrain.data.tables import Column, Dataset, Layout, ReadOptions, open_table, survey
 from wirebrain.data.tables.fann import with_one_choice
 from wirebrain.data.tables.numerals import parse_number
@@ -65,7 +66,7 @@ class TableData(TrainingData):
         dataset = dataset if "task" in options else _with_sums_as_numbers(dataset, as_given)
         dataset = _without_idle_texts(dataset, as_given)
         data = cls.of(batch_of(dataset), dataset.layout)
-        data.notices = [*dataset.notices, *giveaways(dataset)]
+        data.notices = [*dataset.notices, *giveaways(dataset), *unseen_pictures(table)]
         columns = zip(dataset.layout.inputs, dataset.values.T, strict=True)
         dates_first = sorted(columns, key=lambda each: each[0].kind != "date")
         dates = (Key(c.name, values) for c, values in dates_first if runs_forward(c, values))
