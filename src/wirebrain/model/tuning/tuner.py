@@ -179,6 +179,8 @@ class _Tuner:
 
     def _jobs(self) -> Iterator[_Job]:
         for trial, changes in enumerate(self.changes):
+            if trial and time.monotonic() > self.began + self.seconds:
+                return  # or they would take cores from the defaults, which must still finish
             recipe = self.usual.changed(**changes, ensemble=min(self.usual.ensemble, TRIAL_NETS))
             for fold, split in enumerate(self.folds):
                 yield _Job(trial, fold, recipe, split, self.seed)
