@@ -48,7 +48,9 @@ def test_typing_outlives_a_click_beside_its_dialog_and_a_quick_reload(visit, own
 
 
 @pytest.mark.parametrize("ending", ["SIGHUP", "SIGKILL"])
-def test_typing_outlives_its_server(browser, tmp_path, ending):
+def test_typing_outlives_its_server(browser, tmp_path, ending, request):
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup it would be ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, inherited))
     with browser.new_context() as context:
         page = context.new_page()
         with Server(tmp_path / "work") as first:
