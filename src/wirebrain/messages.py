@@ -53,9 +53,8 @@ def options_in(text: str) -> set[str]:
 
 
 Notify = Callable[[str], object]
-Watch = Callable[
-    [str, float], object
-]  # hears the title of a slow stage, and the share that is done
+# It hears the title of a slow stage, and the share that is done.
+Watch = Callable[[str, float], object]
 
 
 def warn(notice: str) -> None:

@@ -129,3 +129,22 @@ def test_a_refused_class_name_does_not_stay_in_its_box(visit, own_server):
     expect(names.first).to_have_value("Class 1")
     page.reload()
     expect(names.first).to_have_value("Class 1")
+
+
+def test_classes_and_pictures_come_a_page_at_a_time(data_page, tmp_path):
+    page, folder = data_page, tmp_path / "many"
+    for name, count in [("a", 33), *((f"c{k}", 1) for k in range(40))]:
+        (folder / name).mkdir(parents=True)
+        for k in range(count):
+            Image.new("L", (8, 8), k).save(folder / name / f"{k}.png")
+    page.get_by_label("Folder", exact=True).set_input_files(folder)
+    expect(page.locator(".group")).to_have_count(40)
+    button(page, "Later classes").click()
+    expect(page.locator(".group")).to_have_count(1)
+    button(page, "Earlier classes").click()
+    button(page, "See all of a").click()
+    expect(page.locator(".gallery img")).to_have_count(32)
+    button(page, "Later pictures").click()
+    expect(page.locator(".gallery img")).to_have_count(1)
+    page.locator(".gallery").get_by_role("button").click()  # which empties the last page
+    expect(page.locator(".gallery img")).to_have_count(32)

@@ -59,9 +59,8 @@ def _save_buttons(view: View) -> None:
         return formats.from_bytes(formats.to_bytes(model, "twin.brain"), stem), stem
 
     async def download(extension: str) -> None:
-        model, stem = twin(
-            *bench.to_save()
-        )  # the original may go on learning while this one is written
+        # The original may go on learning while this one is written.
+        model, stem = twin(*bench.to_save())
         if extension == ".brain":
             bench.mark_saved()
             bench.changed()

@@ -22,7 +22,7 @@ from wirebrain.data.pictures.reading import (
     stack_batches,
 )
 from wirebrain.data.pictures.sources import Entry, is_idx, is_list, list_classes
-from wirebrain.data.sorting import natural_order
+from wirebrain.data.sorting import natural_order, with_new_names
 from wirebrain.engine.arrays import Indices
 from wirebrain.errors import DataError, OptionError, counted, listing
 from wirebrain.messages import Watch, option
@@ -133,7 +133,7 @@ class Album:
             name = min(lost, key=natural_order)
             first = damaged[readable[: names.index(name)].count(False)]
             raise DataError(f'No picture of the class "{name}" can be read. {first}')
-        order = (*classes, *sorted(set(kept) - set(classes), key=natural_order))
+        order = with_new_names(classes, kept)
         index = {name: number for number, name in enumerate(order)}
         numbers, notices = (
             np.array([index[name] for name in kept], np.int64),

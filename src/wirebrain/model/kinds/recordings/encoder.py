@@ -18,7 +18,7 @@ from wirebrain.data.recordings import (
     sheets_in,
 )
 from wirebrain.data.recordings.reading import column_in
-from wirebrain.data.sorting import natural_order
+from wirebrain.data.sorting import with_new_names
 from wirebrain.data.tables import Layout, ReadOptions
 from wirebrain.data.tables.targets import usual_target
 from wirebrain.engine.arrays import Floats2, Floats3, Indices
@@ -63,10 +63,7 @@ def classes_of(recordings: Sequence[Recording], known: Sequence[str] = ()) -> tu
             f"{lacking.name} has no class. Put each class in a subfolder, or name it in every row "
             'of a column called "class".'
         )
-    return (
-        *known,
-        *sorted({str(each.label) for each in recordings} - set(known), key=natural_order),
-    )
+    return with_new_names(known, (str(each.label) for each in recordings))
 
 
 def standardised(raw: Raw, centres: Numbers, scales: Numbers) -> Floats3:

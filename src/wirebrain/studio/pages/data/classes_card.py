@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from nicegui import ui
@@ -36,52 +37,56 @@ def _image(bench: DataBench, key: str) -> None:
     box(tag="img").props.update(src=uploads.thumbnail(bench.pictures[key]), alt=name, title=name)
 
 
-def _pager(
-    view: View, what: str, first: int, size: int, count: int, turn: Callable[[int], None]
-) -> None:
-    if count > size:
-        with box("row tight centred"):
-            back = view.button(
-                f"Earlier {what}", partial(turn, first - size), "chevron_left", "icon", edits=False
-            )
-            text(f"{first + 1:,} to {min(first + size, count):,} of {count:,}", "muted")
-            on = view.button(
-                f"Later {what}", partial(turn, first + size), "chevron_right", "icon", edits=False
-            )
-            back.enabled, on.enabled = first > 0, first + size < count
+@dataclass
+class _Pager:
+    """Which `size` of `count()` things are in sight."""
 
+    view: View
+    size: int
+    count: Callable[[], int]
+    wanted: int = 0
 
-def _last_page(first: int, size: int, count: int) -> int:
-    """`first`, unless that page has emptied."""
-    return min(first, max(count - 1, 0) // size * size)
+    @property
+    def first(self) -> int:
+        """The one `wanted`, unless that page has emptied."""
+        return min(self.wanted, max(self.count() - 1, 0) // self.size * self.size)
+
+    def _turn(self, first: int) -> None:
+        self.wanted = first
+        self.view.refresh()
+
+    def buttons(self, what: str) -> None:
+        first, size, count = self.first, self.size, self.count()
+
+        def turning(label: str, to: int, icon: str) -> ui.button:
+            return self.view.button(label, partial(self._turn, to), icon, "icon", edits=False)
+
+        if count > size:
+            with box("row tight centred"):
+                back = turning(f"Earlier {what}", first - size, "chevron_left")
+                text(f"{first + 1:,} to {min(first + size, count):,} of {count:,}", "muted")
+                on = turning(f"Later {what}", first + size, "chevron_right")
+                back.enabled, on.enabled = first > 0, first + size < count
 
 
 def browse(view: View, bench: DataBench, name: str) -> None:
-    wanted = 0
+    pager = _Pager(view, PICTURES_AT_ONCE, lambda: len(bench.classes.get(name, [])))
 
-    def turn(first: int) -> None:
-        nonlocal wanted
-        wanted = first
-        view.refresh()
-
-    def page() -> tuple[int, int, list[str]]:
-        keys = bench.classes.get(name, [])
-        first = _last_page(wanted, PICTURES_AT_ONCE, len(keys))
-        return first, len(keys), keys[first : first + PICTURES_AT_ONCE]
+    def shown_keys() -> list[str]:
+        return bench.classes.get(name, [])[pager.first : pager.first + pager.size]
 
     def build() -> None:
-        first, count, keys = page()
         with box("gallery"):
-            for key in keys:
+            for key in shown_keys():
                 with box():
                     _image(bench, key)
                     text(shown := bench.file_names.get(key, "a drawing"), "hint")
                     remove = partial(bench.remove_picture, name, key)
                     view.button(f"Remove {shown}", remove, "delete_outline", "icon")
-        _pager(view, f"{bench.noun}s", first, PICTURES_AT_ONCE, count, turn)
+        pager.buttons(f"{bench.noun}s")
 
     with view.dialog(name, "wide") as dialog:
-        view.part(page, build)
+        view.part(lambda: (pager.first, pager.count(), shown_keys()), build)
         with box("row end"):
             button("Close", dialog.close, kind="primary")
 
@@ -135,17 +140,11 @@ def _group(view: View, bench: DataBench, easel: Easel | None, camera: Camera, in
 
 
 def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
-    wanted = 0
-
-    def turn(first: int) -> None:
-        nonlocal wanted
-        wanted = first
-        view.refresh()
+    pager = _Pager(view, CLASSES_AT_ONCE, lambda: len(bench.classes))
 
     def add_class() -> None:
-        nonlocal wanted
         bench.add_class()
-        wanted = len(bench.classes)
+        pager.wanted = len(bench.classes)
         ui.run_javascript(
             "setTimeout(() => { const last = [...document.querySelectorAll('.group')].at(-1);"
             "last.scrollIntoView({block: 'nearest'}); last.querySelector('input').select() }, 100)"
@@ -157,13 +156,10 @@ def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
             raise DataError("There are no pictures yet. Draw or add some first.")
         ui.download.content(await asyncio.to_thread(uploads.zipped, files), f"{bench.name}.zip")
 
-    def first() -> int:
-        return _last_page(wanted, CLASSES_AT_ONCE, len(bench.classes))
-
     def groups() -> None:
-        for index in range(len(bench.classes))[first() :][:CLASSES_AT_ONCE]:
+        for index in range(len(bench.classes))[pager.first :][:CLASSES_AT_ONCE]:
             _group(view, bench, easel, camera, index)
-        _pager(view, "classes", first(), CLASSES_AT_ONCE, len(bench.classes), turn)
+        pager.buttons("classes")
 
     def set_kind(kind: str) -> None:
         bench.picture_kind = None if kind == "guess" else kind
@@ -180,7 +176,7 @@ def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
 
     easel: Easel | None = None
     if bench.has_recordings:
-        view.part(lambda: (len(bench.classes), first()), groups, "stack classes plots")
+        view.part(lambda: (len(bench.classes), pager.first), groups, "stack classes plots")
         with box("row apart"):
             view.button("New class", add_class, "add", "quiet")
             view.button("Download the recordings", download, "download", "quiet", edits=False)
@@ -190,7 +186,7 @@ def classes_card(view: View, bench: DataBench, camera: Camera) -> None:
             with view.only_if(box("stack"), lambda: not camera.is_on):
                 easel = Easel(view)
             view.part(lambda: camera.is_on, tools)
-        view.part(lambda: (len(bench.classes), first(), camera.is_on), groups, "stack classes")
+        view.part(lambda: (len(bench.classes), pager.first, camera.is_on), groups, "stack classes")
     with box("row even"):
         view.select(CONTROLS["pictures"], KINDS, lambda: bench.picture_kind or "guess", set_kind)
         view.button("Download the pictures", download, "download", "quiet", edits=False)
